@@ -13,10 +13,10 @@ from pathlib import Path
 
 from benchmarks.process import clean_environment
 from benchmarks.tasks.project import original_files
+from copilot.encoding import decode
 from copilot.patch.apply import apply_edit
 from copilot.patch.operations import PatchError
 from copilot.patch.parse import parse
-from copilot.text import decode
 
 RELEASES = {
     "django": ("4.2", "5.0"),

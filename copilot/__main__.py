@@ -1,11 +1,14 @@
 """The entry point of `copilot`, `repo-copilot` and `python -m copilot`."""
 
+import _signal  # type: ignore[import-not-found]
 import gc
 import os
 import sys
 
 
 def main() -> None:
+    # Held back until there is a handler, or an early Ctrl-C would end in a traceback. `signal` is slower to import.
+    _signal.pthread_sigmask(_signal.SIG_BLOCK, (_signal.SIGINT, _signal.SIGTERM, _signal.SIGHUP))
     # Imports make many objects and no garbage; collecting during them is a tenth of the start-up time.
     gc.set_threshold(200_000)
     from copilot.cli import run

@@ -1,209 +1,264 @@
 """The commands: wiring and exit codes, nothing else. Each imports only what it needs, for a quick start."""
 
-import contextlib
+import inspect
 import os
-import signal
 import sys
 import time
-from pathlib import Path
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
 from typer import Argument, Context, Option
+from typer.core import TyperGroup
 
-from copilot import __version__, config
-from copilot.config import project_root
-from copilot.errors import CopilotError, Interrupted, UsageError
+from copilot import __version__
+from copilot.errors import CopilotError, ExitCode, UsageError
+from copilot.frontends.options import OF_AGENT, OF_ASK, OF_CONVERSATION, OF_MODEL, Options
+from copilot.system import signals
 from copilot.text import printable
 
 _EXAMPLES = """\b
 Examples:
   copilot
+  copilot "give me a tour of this project"
   copilot ask "where is the retry limit set?"
+  copilot find "uploads get the wrong permissions"
   git diff --staged | copilot ask "write the commit message" | git commit -F -
   copilot ask --diff "rename load_cfg to load_config" | git apply
   copilot ask --yes --check "pytest -q" "fix the failing test\""""
+_FIRST_MESSAGE = "first-message"  # the hidden command that words which name no other go to
+
+Words = Annotated[list[str] | None, Argument(metavar="TEXT...", show_default=False)]
+_Action = Callable[..., int | None]
+
+
+class _Commands(TyperGroup):
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        if args[0] not in self.commands and not args[0].startswith("-"):
+            return _FIRST_MESSAGE, self.commands[_FIRST_MESSAGE], args
+        return super().resolve_command(ctx, args)
+
 
 # Plain help, since rich's would be imported by every run.
-app = typer.Typer(rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]})
+app = typer.Typer(cls=_Commands, rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]})
 host_app = typer.Typer(help="The background process that holds litellm.", rich_markup_mode=None)
 app.add_typer(host_app, name="host")
 
-Model = Annotated[str | None, Option("-m", "--model", metavar="NAME", help="Any litellm model name, or `local`.")]
-ApiBase = Annotated[str | None, Option("--api-base", metavar="URL", help="The model's endpoint.")]
-Directory = Annotated[Path | None, Option("-C", "--directory", metavar="DIR", help="The project root.")]
-Files = Annotated[list[Path] | None, Option("-f", "--file", metavar="PATH", help="Attach a text file or an image.")]
-Yes = Annotated[bool | None, Option("-y", "--yes", help="Approve every patch.")]
-ReadOnly = Annotated[bool | None, Option("--read-only", help="Allow no patch. Wins over --yes.")]
-Check = Annotated[str | None, Option("--check", metavar="COMMAND", help="Run after edits; failures go to the model.")]
-MaxSteps = Annotated[int | None, Option("--max-steps", metavar="N", help="Requests with tools in one turn (50).")]
-MaxCost = Annotated[float | None, Option("--max-cost", metavar="USD", help="Stop a turn once it has cost this much.")]
-Continue = Annotated[bool | None, Option("-c", "--continue", help="Go on with this project's latest session.")]
-Resume = Annotated[str | None, Option("--resume", metavar="ID", help="Go on with a named session.")]
-Window = Annotated[int | None, Option("--context-window", metavar="N", help="The model's window, in tokens.")]
-Effort = Annotated[str | None, Option("--reasoning-effort", metavar="LEVEL", help=f"{', '.join(config.EFFORTS)}.")]
+
+def _taking(*names: str) -> Callable[[_Action], _Action]:
+    """Give a command these options. It gets them as one `Options`, whether they came before its name or after."""
+
+    def decorate(action: _Action) -> _Action:
+        _, *own_parameters = inspect.signature(action).parameters
+
+        def command(context: Context, **given: Any) -> None:
+            before = context.parent.params if context.parent else {}
+            pairs = [(name, value) for level in (before, given) for name, value in level.items()]
+            options = {name: value for name, value in pairs if name in Options._fields and _is_given(value)}
+            own = {name: value for name, value in {**given, "context": context}.items() if name in own_parameters}
+            if (code := action(Options(**options), **own)) is not None:
+                raise typer.Exit(code)
+
+        parameter = inspect.Parameter
+        declared = inspect.signature(action).parameters
+        own = [declared[name].replace(kind=parameter.KEYWORD_ONLY) for name in own_parameters if name != "context"]
+        shared = [
+            parameter(name, parameter.KEYWORD_ONLY, default=Options._field_defaults[name], annotation=hint)
+            for name, hint in Options.__annotations__.items()
+            if name in names
+        ]
+        first = parameter("context", parameter.KEYWORD_ONLY, annotation=Context)
+        vars(command)["__signature__"] = inspect.Signature([first, *own, *shared])
+        command.__annotations__, command.__name__, command.__doc__ = {}, action.__name__, action.__doc__
+        return command
+
+    return decorate
 
 
-@app.callback(invoke_without_command=True, epilog=_EXAMPLES)
-def repl(
+def _is_given(value: object) -> bool:
+    return value is not False and value not in (None, (), [])
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"copilot {__version__}")
+        raise typer.Exit
+
+
+@app.callback(invoke_without_command=True, epilog=_EXAMPLES, subcommand_metavar='["FIRST MESSAGE" | COMMAND ...]')
+@_taking(*OF_CONVERSATION)
+def main(
+    options: Options,
     context: Context,
-    model: Model = None,
-    api_base: ApiBase = None,
-    directory: Directory = None,
-    files: Files = None,
-    yes: Yes = None,
-    read_only: ReadOnly = None,
-    check: Check = None,
-    max_steps: MaxSteps = None,
-    max_cost: MaxCost = None,
-    latest: Continue = None,
-    resume: Resume = None,
-    context_window: Window = None,
-    reasoning_effort: Effort = None,
-    version: Annotated[bool, Option("--version", help="Show the version and exit.")] = False,
-) -> None:
+    version: Annotated[bool, Option("--version", callback=_show_version, is_eager=True, help="Show it.")] = False,
+) -> int | None:
     """A coding copilot that cannot run commands, leave the project, read secrets, or write without your yes.
 
     With no command, it opens a conversation about the current directory.
     """
-    if version:
-        print(f"copilot {__version__}")
-        raise typer.Exit
-    if context.invoked_subcommand:
-        return
-    flags = _flags(context)
-    if not os.isatty(0):
-        from copilot.ui import launch
+    return None if context.invoked_subcommand else _converse(options, [])
 
-        raise typer.Exit(launch.ask(flags))
+
+@app.command(_FIRST_MESSAGE, hidden=True)
+@_taking(*OF_CONVERSATION)
+def first_message(options: Options, words: Words = None) -> int:
+    if words and len(words) == 1 and words[0].isascii() and words[0].replace("-", "").isalnum():
+        raise UsageError(_unknown_command(words[0]))
+    return _converse(options, words or [])
+
+
+def _converse(options: Options, words: list[str]) -> int:
+    if not os.isatty(0):
+        from copilot.frontends.script.ask import ask
+
+        return ask(options, words)
     if not os.isatty(1):
         raise UsageError("A conversation needs a terminal for its output. In a pipeline, use `copilot ask`.")
-    from copilot.ui.greeting import greeting
+    from copilot.frontends.terminal.start import start
 
-    settings = config.load(flags)
-    with greeting(settings, project_root(flags)):
-        from copilot.ui import launch
-        from copilot.ui.repl import Repl
-    agent, remarks = launch.open_agent(flags, settings, quiet=False)
-    Repl(agent, launch.attachments(flags)).run(remarks)
+    return start(options, " ".join(words))
+
+
+def _unknown_command(word: str) -> str:
+    from difflib import get_close_matches
+
+    names = [
+        command.callback.__name__ for command in app.registered_commands if command.callback and not command.hidden
+    ]
+    near = get_close_matches(word, [*names, "host"], 1)
+    cure = f"Did you mean `{near[0]}`?" if near else "A first message needs more than one word; see `copilot --help`."
+    return f"There is no command {word}. {cure}"
 
 
 @app.command(epilog=_EXAMPLES)
-def ask(
-    context: Context,
-    words: Annotated[list[str] | None, Argument(metavar="PROMPT...", help="Piped input is added to it.")] = None,
-    model: Model = None,
-    api_base: ApiBase = None,
-    directory: Directory = None,
-    files: Files = None,
-    yes: Yes = None,
-    read_only: ReadOnly = None,
-    check: Check = None,
-    max_steps: MaxSteps = None,
-    max_cost: MaxCost = None,
-    latest: Continue = None,
-    resume: Resume = None,
-    context_window: Window = None,
-    reasoning_effort: Effort = None,
-    json: Annotated[bool, Option("--json", help="Print one JSON object, also on failure.")] = False,
-    events: Annotated[bool, Option("--events", help="Print JSON Lines as things happen.")] = False,
-    schema: Annotated[Path | None, Option("--schema", metavar="FILE", help="Answer in JSON of this schema.")] = None,
-    diff: Annotated[bool, Option("--diff", help="Write nothing; print a patch for `git apply`.")] = False,
-    tool_choice: Annotated[str, Option(metavar="CHOICE", help="The first call: auto, any, none or a tool.")] = "auto",
-    quiet: Annotated[bool, Option("-q", "--quiet", help="Only errors and questions on stderr.")] = False,
-    no_stdin: Annotated[bool, Option("-n", "--no-stdin", help="Do not read stdin.")] = False,
-) -> None:
-    """Run one turn, print the answer and exit."""
-    from copilot.ui import launch
+@_taking(*OF_ASK)
+def ask(options: Options, words: Words = None) -> int:
+    """Run one turn, print the answer and exit. Piped input is added to the text."""
+    from copilot.frontends.script.ask import ask
 
-    raise typer.Exit(launch.ask(_flags(context)))
+    return ask(options, words or [])
 
 
 @app.command()
-def undo(context: Context, directory: Directory = None) -> None:
+@_taking("directory", "json", "no_stdin")
+def find(options: Options, words: Words = None) -> int:
+    """List the places in the code that a question or bug report is about, with no model."""
+    from copilot.frontends.script.find import find
+
+    return find(options, words or [])
+
+
+@app.command()
+@_taking("directory", "force")
+def undo(options: Options) -> None:
     """Take back the last turn that edited this project."""
-    from copilot.workspace import journal
+    from copilot.workspace.changes.undo import undo
 
-    for path in journal.undo(project_root(_flags(context))):
-        print(printable(f"Restored {path}"))
+    with signals.held_back():
+        for path in undo(options.root, force=options.force):
+            print(printable(f"Restored {path}"), flush=True)
 
 
 @app.command()
-def sessions(context: Context, directory: Directory = None) -> None:
+@_taking("directory", "force")
+def redo(options: Options) -> None:
+    """Put back what the last undo took away."""
+    from copilot.workspace.changes.undo import redo
+
+    with signals.held_back():
+        for path in redo(options.root, force=options.force):
+            print(printable(f"Put back {path}"), flush=True)
+
+
+@app.command()
+@_taking("directory")
+def sessions(options: Options) -> None:
     """List this project's saved sessions, the latest first."""
     from copilot.agent.sessions import summaries
 
-    for session in summaries(project_root(_flags(context))):
+    for session in summaries(options.root):
         when = time.strftime("%Y-%m-%d %H:%M", time.localtime(session.modified))
-        print(printable(f"{session.id}  {when}  {session.first_prompt[:80]}"))
+        print(printable(f"{session.id}  {when}  {session.title[:80]}"))
 
 
 @app.command()
-def doctor(context: Context, model: Model = None, api_base: ApiBase = None, directory: Directory = None) -> None:
-    """Say which model would be used and why, and try a real tool call."""
-    from copilot.ui.doctor import report
+@_taking(*OF_MODEL)
+def models(options: Options, words: Words = None) -> int:
+    """List the models that your keys reach and that call tools, with window and price."""
+    from copilot.frontends.script.models import list_models
 
-    flags = _flags(context)
-    for line in report(config.load(flags), project_root(flags)):
+    return list_models(options.settings, " ".join(words or ()))
+
+
+@app.command()
+@_taking(*OF_AGENT)
+def acp(options: Options) -> int:
+    """Serve an editor through the Agent Client Protocol, on stdio."""
+    from copilot.frontends.editor.server import serve
+
+    return serve(options)
+
+
+@app.command()
+@_taking(*OF_MODEL, "directory")
+def doctor(options: Options) -> None:
+    """Say which model would be used and why, and try a real tool call."""
+    from copilot.frontends.script.doctor import report
+
+    for line in report(options.settings, options.root):
         print(printable(line), flush=True)
 
 
 @host_app.command()
 def status() -> None:
     """List the running hosts."""
-    from copilot.model import hosts
+    from copilot.model.host import registry
 
-    print("\n".join(f"Host {pid} is running at {path}" for pid, path in hosts.running()) or "No host is running.")
+    lines = [f"Host {host.pid} is running at {host.socket}" for host in registry.running()]
+    print("\n".join(lines) or "No host is running.")
 
 
 @host_app.command()
 def stop() -> None:
     """End every host."""
-    from copilot.model import hosts
+    from copilot.model.host import registry
 
-    hosts.stop(running := hosts.running())
+    registry.stop(running := registry.running())
     print("\n".join(f"Stopped host {host.pid}" for host in running) or "No host is running.")
 
 
-def _flags(context: Context) -> dict[str, Any]:
-    """The options that were given, before the command's name or after it."""
-    levels = [context.parent.params if context.parent else {}, context.params]
-    return {name: value for level in levels for name, value in level.items() if value not in (None, (), [])}
-
-
-def _terminated(number: int, _: object) -> None:
-    raise SystemExit(128 + number)  # unwinds, so the terminal is restored and a running check is ended
-
-
 def run(arguments: list[str]) -> int:
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) is not signal.SIG_IGN:
-            signal.signal(number, _terminated)
     for name in ("stdin", "stdout", "stderr"):
         if getattr(sys, name) is None:  # closed, so its number would go to the next file that we open
             setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115
         getattr(sys, name).reconfigure(errors="backslashreplace")
     try:
         try:
+            signals.raise_on_stop()
             code = _dispatch(arguments)
+        except signals.Stopped as stopped:
+            code = _fail(stopped.reason, arguments)
         except CopilotError as error:
             code = _fail(error, arguments)
         sys.stdout.flush()
+    except signals.Stopped as stopped:
+        return stopped.reason.exit_code
     except BrokenPipeError:
-        return 128 + signal.SIGPIPE
+        return ExitCode.CLOSED_PIPE
     except OSError as error:
         return _fail(CopilotError(f"Cannot write the output: {error.strerror}."), [])
     return code
 
 
 def _fail(error: CopilotError, arguments: list[str]) -> int:
-    from copilot.events import Done
-    from copilot.ui.ask import Output, conclude
+    from copilot.events import Done, Status
+    from copilot.frontends.script.plain import Output, conclude
 
     # Read from the raw arguments, since parsing them may be what failed.
     given = arguments[: arguments.index("--")] if "--" in arguments else arguments
-    output = Output("--json" in given, "--events" in given, schema=any(word.startswith("--schema") for word in given))
-    return conclude(Done("error", error.exit_code, error=str(error), diff=b"" if "--diff" in given else None), output)
+    flags = {word.partition("=")[0] for word in given} if given[:1] != ["find"] else set()
+    output = Output(*(flag in flags for flag in ("--json", "--events", "--diff", "--schema")))
+    return conclude(Done(Status.ERROR, error.exit_code, error=str(error)), output)
 
 
 def _dispatch(arguments: list[str]) -> int:
@@ -213,19 +268,19 @@ def _dispatch(arguments: list[str]) -> int:
         if f"_{name.replace('-', '_').upper()}_COMPLETE" in os.environ:
             command.main(arguments, name)
         # Not `command.main`, which turns a closed pipe into exit 1.
-        with contextlib.suppress(typer.Abort), command.make_context(name, list(arguments)) as context:
+        with command.make_context(name, list(arguments)) as context:
             command.invoke(context)
     except typer.Exit as end:
         return end.exit_code
     except SystemExit as end:
         return end.code if isinstance(end.code, int) else 0
     except typer.TyperException as error:
-        message = error.format_message().rstrip(".")
-        raise UsageError(f"{message}. See `{name} --help`.") from None
-    except KeyboardInterrupt:
-        raise Interrupted("Interrupted.") from None
+        is_print_flag = getattr(error, "option_name", None) in ("-p", "--print", "--prompt")
+        cure = f'For one turn, use `{name} ask "..."`' if is_print_flag else f"See `{name} --help`"
+        raise UsageError(f"{error.format_message().rstrip('.')}. {cure}.") from None
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise CopilotError(f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}.") from None
-    return 0
+        where = f": {error.filename}" if error.filename else ""
+        raise CopilotError(f"{error.strerror or error}{where}.") from None
+    return ExitCode.OK

@@ -1,31 +1,20 @@
-"""Settings, and where the tool keeps its own files. Nothing here reads the project."""
+"""The settings: what there is, and where their values come from. Nothing here reads the project."""
 
 import os
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 from urllib.parse import urlsplit
 
+from copilot.encoding import decode
 from copilot.errors import UsageError
-from copilot.text import decode, with_lf
+from copilot.folders import config_dir
+from copilot.text import with_lf
 
 EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
-
-
-class Settings(NamedTuple):
-    model: str | None = None
-    api_base: str | None = None
-    yes: bool = False
-    read_only: bool = False
-    check: str | None = None
-    check_timeout: float = 600
-    max_steps: int = 50
-    max_cost: float | None = None
-    context_window: int | None = None
-    reasoning_effort: str | None = None
-    timeout: float = 600
-    host: bool = True
-    origins: Mapping[str, str] = {}  # for each key that was set, where
+_SMALLEST_WINDOW = 2000
+_LARGEST_AMOUNT = 1e9
 
 
 class _Kind(NamedTuple):
@@ -33,6 +22,7 @@ class _Kind(NamedTuple):
     types: tuple[type, ...]
     from_text: Callable[[str], Any]
     holds: Callable[[Any], object] = lambda _: True
+    is_secret: bool = False
 
 
 def _is_url(text: str) -> bool:
@@ -43,83 +33,147 @@ def _is_url(text: str) -> bool:
         return False
 
 
+def _are_headers(table: dict[str, Any]) -> bool:
+    return all(
+        re.fullmatch(r"[\w.-]+", name, re.ASCII) and isinstance(value, str) and value.isascii() and value.isprintable()
+        for name, value in table.items()
+    )
+
+
+def _inline_table(text: str) -> Any:
+    import tomllib
+
+    return tomllib.loads(f"table = {text}")["table"]
+
+
 _SWITCH = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(("0", "false", "no", "off"), False)
 _TEXT = _Kind("text that is not empty", (str,), str, lambda value: value and "\0" not in value)
 _FLAG = _Kind("true or false", (bool,), lambda text: _SWITCH.get(text.lower()))
-_AMOUNT = _Kind("a number above 0", (int, float), float, lambda value: 0 < value < 1e9)
-KINDS = {
-    "model": _TEXT,
-    "api_base": _Kind("an http:// or https:// URL", (str,), str, _is_url),
-    "yes": _FLAG,
-    "read_only": _FLAG,
-    "check": _TEXT,
-    "check_timeout": _AMOUNT,
-    "max_steps": _Kind("a whole number above 0", (int,), int, lambda value: value > 0),
-    "max_cost": _AMOUNT,
-    "context_window": _Kind("a whole number of tokens, 2000 or more", (int,), int, lambda value: value >= 2000),
-    "reasoning_effort": _Kind(f"one of {', '.join(EFFORTS)}", (str,), str, EFFORTS.__contains__),
-    "timeout": _AMOUNT,
-    "host": _FLAG,
+_AMOUNT = _Kind("a number above 0", (int, float), float, lambda value: 0 < value < _LARGEST_AMOUNT)
+_COUNT = _Kind("a whole number above 0", (int,), int, lambda value: value > 0)
+_URL = _Kind("an http:// or https:// URL", (str,), str, _is_url)
+_WINDOW = _Kind("a whole number of tokens, 2000 or more", (int,), int, lambda value: value >= _SMALLEST_WINDOW)
+_EFFORT = _Kind(f"one of {', '.join(EFFORTS)}", (str,), str, EFFORTS.__contains__)
+_VARIABLE = _Kind("the name of an environment variable", (str,), str, str.isidentifier, is_secret=True)
+_HEADERS = _Kind('a table of text, such as { X-Team = "search" }', (dict,), _inline_table, _are_headers, is_secret=True)
+
+
+class Settings(NamedTuple):
+    """A field with a kind is a setting: a key of the file, a `COPILOT_*` variable, and perhaps an option."""
+
+    model: Annotated[str | None, _TEXT] = None
+    api_base: Annotated[str | None, _URL] = None
+    api_key_env: Annotated[str | None, _VARIABLE] = None
+    headers: Annotated[Mapping[str, str], _HEADERS] = {}
+    profile: Annotated[str | None, _TEXT] = None
+    yes: Annotated[bool, _FLAG] = False
+    read_only: Annotated[bool, _FLAG] = False
+    check: Annotated[str | None, _TEXT] = None
+    check_timeout: Annotated[float, _AMOUNT] = 600
+    max_steps: Annotated[int, _COUNT] = 50
+    max_cost: Annotated[float | None, _AMOUNT] = None
+    context_window: Annotated[int | None, _WINDOW] = None
+    reasoning_effort: Annotated[str | None, _EFFORT] = None
+    timeout: Annotated[float, _AMOUNT] = 600
+    host: Annotated[bool, _FLAG] = True
+    host_idle: Annotated[float, _AMOUNT] = 180  # minutes
+    mask_secrets: Annotated[bool, _FLAG] = True
+    assist: Annotated[bool | None, _FLAG] = None  # None: on for the embedded model
+    log: Annotated[str | None, _TEXT] = None
+    origins: Mapping[str, str] = {}  # for each key that was set, where
+    profiles: tuple[str, ...] = ()  # the names that the file defines
+
+
+KINDS: dict[str, _Kind] = {
+    name: hint.__metadata__[0] for name, hint in Settings.__annotations__.items() if hasattr(hint, "__metadata__")
 }
+# These describe one endpoint, so they must not outlive the model that they were set for.
+ENDPOINT_KEYS = ("model", "api_base", "api_key_env", "headers", "context_window")
 
 
-def xdg_home(variable: str, default: str) -> Path:
-    value = os.environ.get(variable, "")
-    # A relative value would point into the project.
-    return Path(value) if os.path.isabs(value) else Path.home() / default
+class _Given(NamedTuple):
+    value: Any
+    origin: str
 
 
-def config_dir() -> Path:
-    return xdg_home("XDG_CONFIG_HOME", ".config") / "copilot"
-
-
-def state_dir() -> Path:
-    return xdg_home("XDG_STATE_HOME", ".local/state") / "copilot"
-
-
-def cache_dir() -> Path:
-    return xdg_home("XDG_CACHE_HOME", ".cache") / "copilot"
-
-
-def project_root(flags: Mapping[str, Any]) -> Path:
-    root = Path(os.path.realpath(flags.get("directory", ".")))
-    if not os.path.isdir(root):
-        raise UsageError(f"There is no directory {flags.get('directory', root)}. Check -C.")
-    return root
-
-
-def project_state(root: Path, kind: str) -> Path:
-    """The folder for one kind of stored thing of the project at `root`."""
-    import hashlib
-
-    return state_dir() / "projects" / hashlib.sha256(os.fsencode(root)).hexdigest()[:16] / kind
-
-
-def make_private(folder: Path) -> None:
-    """Create `folder`, and any missing parents, for the user alone."""
-    if not folder.is_dir():
-        make_private(folder.parent)
-        folder.mkdir(0o700, exist_ok=True)
-
-
-def private_opener(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)
+def settings_file() -> Path:
+    return config_dir() / "config.toml"
 
 
 def load(flags: Mapping[str, Any]) -> Settings:
-    """The settings file, overridden by `COPILOT_*` variables, overridden by `flags`."""
-    path = config_dir() / "config.toml"
-    given = [(key, value, f"{path}: {key}") for key, value in _read(path).items()]
+    """The settings file, overridden by its chosen profile, then by `COPILOT_*` variables, then by `flags`."""
+    from_file, profiles = _read_file()
+    from_caller = dict(_from_variables()) | dict(_from_flags(flags))
+    chosen = (from_file | from_caller).get("profile")
+    if chosen:
+        from_file = _overridden(from_file, _profile(profiles, chosen))
+    return _settings(from_file | from_caller, tuple(profiles))
+
+
+def with_profile(settings: Settings, name: str) -> Settings:
+    """`settings` as they are now, overridden by a profile."""
+    chosen = _Given(name, "/model")
+    profile = _profile(_read_file()[1], chosen)
+    current = {key: _Given(getattr(settings, key), settings.origins.get(key, "")) for key in KINDS}
+    return _settings(_overridden(current, profile) | {"profile": chosen}, settings.profiles)
+
+
+def _settings(given: dict[str, _Given], profiles: tuple[str, ...]) -> Settings:
+    values = {key: value for key, (value, _) in given.items()}
+    origins = {key: origin for key, (_, origin) in given.items() if origin}
+    return Settings(**values, origins=origins, profiles=profiles)
+
+
+def _profile(profiles: dict[str, dict[str, _Given]], chosen: _Given) -> dict[str, _Given]:
+    if chosen.value not in profiles:
+        known = f"It has {', '.join(profiles)}." if profiles else "It has none."
+        raise UsageError(f"{chosen.origin} names [profiles.{chosen.value}], which {settings_file()} lacks. {known}")
+    return profiles[chosen.value]
+
+
+def _overridden(base: dict[str, _Given], profile: dict[str, _Given]) -> dict[str, _Given]:
+    """A profile that leads elsewhere takes along none of what was set for the other service."""
+    if "api_base" in profile and "api_base" in base and profile["api_base"].value != base["api_base"].value:
+        left_behind: tuple[str, ...] = ("api_key_env", "headers")
+    elif "model" in profile and "model" in base and _provider(profile["model"].value) != _provider(base["model"].value):
+        left_behind = ENDPOINT_KEYS
+    else:
+        left_behind = ()
+    return {key: given for key, given in base.items() if key not in left_behind} | profile
+
+
+def _provider(model: str | None) -> str | None:
+    return model and model.partition("/")[0]
+
+
+def _from_variables() -> Iterator[tuple[str, _Given]]:
     for key in KINDS:
-        if text := os.environ.get(variable := f"COPILOT_{key.upper()}", "").strip():
-            given.append((key, text, variable))
+        variable = f"COPILOT_{key.upper()}"
+        if text := os.environ.get(variable, "").strip():
+            yield key, checked(key, text, variable)
+
+
+def _from_flags(flags: Mapping[str, Any]) -> Iterator[tuple[str, _Given]]:
+    for key in KINDS:
         if flags.get(key) is not None:
-            given.append((key, flags[key], f"--{key.replace('_', '-')}"))
-    values = {key: _checked(key, value, origin) for key, value, origin in given}
-    return Settings(**values, origins={key: origin for key, _, origin in given})
+            yield key, checked(key, flags[key], f"--{key.replace('_', '-')}")
 
 
-def _read(path: Path) -> dict[str, Any]:
+def _read_file() -> tuple[dict[str, _Given], dict[str, dict[str, _Given]]]:
+    """The file's own settings, and its profiles by name."""
+    path = settings_file()
+    table = _toml(path)
+    profiles = table.pop("profiles", {})
+    if not (isinstance(profiles, dict) and all(isinstance(profile, dict) for profile in profiles.values())):
+        raise UsageError(f"{path}: profiles must hold tables, each headed [profiles.NAME].")
+
+    def all_checked(values: dict[str, Any], prefix: str) -> dict[str, _Given]:
+        return {key: checked(key, value, f"{path}: {prefix}{key}") for key, value in values.items()}
+
+    return all_checked(table, ""), {name: all_checked(values, f"profiles.{name}.") for name, values in profiles.items()}
+
+
+def _toml(path: Path) -> dict[str, Any]:
     try:
         text = decode(path.read_bytes())
     except (FileNotFoundError, NotADirectoryError):
@@ -132,11 +186,12 @@ def _read(path: Path) -> dict[str, Any]:
 
     try:
         return tomllib.loads(with_lf(text))
-    except tomllib.TOMLDecodeError as error:
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise UsageError(f"{path} is not valid TOML: {error}.") from None
 
 
-def _checked(key: str, value: Any, origin: str) -> Any:
+def checked(key: str, value: Any, origin: str) -> _Given:
+    """`value` as the setting `key` takes it, or an error that names `origin`."""
     if key not in KINDS:
         raise UsageError(f"{origin} is not a setting. The settings are {', '.join(KINDS)}.")
     kind = KINDS[key]
@@ -145,5 +200,6 @@ def _checked(key: str, value: Any, origin: str) -> Any:
     except ValueError:
         parsed = None
     if type(parsed) not in kind.types or not kind.holds(parsed):
-        raise UsageError(f"{origin} must be {kind.expected}, not {value!r}.")
-    return parsed
+        found = "" if kind.is_secret else f", not {value!r}"
+        raise UsageError(f"{origin} must be {kind.expected}{found}.")
+    return _Given(parsed, origin)

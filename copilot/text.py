@@ -1,5 +1,6 @@
-"""Bytes to text, text to lines, and text made harmless."""
+"""Text to lines, and text made harmless."""
 
+import json
 import re
 from os.path import commonprefix
 
@@ -10,27 +11,6 @@ _UNSEEN = (
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff\ud800-\udfff"
     "\U000e0000-\U000e007f]"
 )
-
-
-def encoding_of(data: bytes) -> str | None:
-    """The codec that reads `data`, or None if it is binary."""
-    if b"\0" not in data and (data.isascii() or data.decode(errors="replace").encode() == data):
-        return "utf-8"  # nearly every file, and importing chardet would double a short run's time
-    import chardet
-
-    # Source code is mostly ASCII, which drowns the evidence: a Japanese comment would be read as Western letters.
-    evidence = data if b"\0" in data else b"\n".join(line for line in data.split(b"\n") if not line.isascii())
-    found = chardet.detect(
-        evidence, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True, compat_names=False
-    )
-    # A lone © or ñ fits a dozen code pages equally, and Windows' Western one is by far the commonest.
-    return "cp1252" if found["encoding"] and found["confidence"] < 0.02 else found["encoding"]
-
-
-def decode(data: bytes) -> str | None:
-    """`data` as text without a byte order mark, or None if it is binary."""
-    encoding = encoding_of(data)
-    return data.decode(encoding, "replace").removeprefix("\ufeff") if encoding else None
 
 
 def split_lines(text: str) -> list[str]:
@@ -75,3 +55,32 @@ def common_ends(first: str, second: str) -> tuple[int, int]:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def json_line(value: object) -> bytes:
+    return json.dumps(value, separators=(",", ":")).encode() + b"\n"
+
+
+def tokens_in(text: str) -> int:
+    """About how many tokens a model makes of `text`. Other scripts take far more for each character than English."""
+    return len(text) // 4 if text.isascii() else (2 * len(text.encode(errors="replace")) - len(text)) // 5
+
+
+def weight_of(text: str) -> int:
+    """The length of English text that takes as many tokens as `text`. Budgets in characters are spent by this."""
+    return len(text) if text.isascii() else max(len(text), 4 * tokens_in(text))
+
+
+def tagged(tag: str, text: str, **attributes: str) -> str:
+    """Outside text, marked off for the model."""
+    named = "".join(f' {name}="{value}"' for name, value in attributes.items() if value)
+    return f"<{tag}{named}>\n" + text.removesuffix("\n") + f"\n</{tag}>"
+
+
+def tail_of(text: str, limit: int) -> str:
+    """The last whole lines of `text` that fit the weight `limit`, saying so if there were more."""
+    weight = weight_of(text)
+    if weight <= limit:
+        return text
+    tail = text[-max(limit * len(text) // weight, 1) :]
+    return "[earlier output cut]\n" + (tail.partition("\n")[2] or tail)

@@ -12,11 +12,12 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from copilot.cancel import CancelToken
 from copilot.errors import Refusal
 from copilot.tools import toolbox
 from copilot.tools.tool import Context
+from copilot.workspace.changes.journal import Journal
 from copilot.workspace.files import Workspace
-from copilot.workspace.journal import Journal
 from tests.provider import Provider
 from tests.terminal import Terminal
 
@@ -61,7 +62,7 @@ class Folder:
         """A call's result, with any patch approved."""
         workspace = Workspace(self.root)
         try:
-            result = toolbox(envelope=False)[name].call(Context(workspace), arguments)
+            result = toolbox(envelope=False)[name].call(Context(workspace, CancelToken()), arguments).content
             if workspace.staged:
                 Journal(self.root).write(list(workspace.staged.values()))
         except Refusal as refusal:

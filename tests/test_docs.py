@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from copilot.config import KINDS
+from copilot.frontends.commands import COMMANDS
 from copilot.model.choose import DEFAULTS
-from copilot.ui.repl import COMMANDS
 from tests.wires import Call, Reply
 
 TOP = Path(__file__).parent.parent
@@ -90,7 +90,8 @@ def test_an_example_works_as_written(project, example):
     line = example.replace("http://localhost:8000", provider.url).replace("-m local ", "").replace("uv run ", "")
     run = project.run("-o", "pipefail", "-c", line, program=["bash"], env=env)
     printed, written = next((value for words, value in EXPECTED.items() if words in example), ("An answer", None))
-    assert run.code == 0 and printed in run.out, run.err
+    assert run.code == 0, run.err
+    assert printed in run.out
     assert (written or "load_cfg") in project.files()["app.py"].decode()
     assert run.out.count('"status"') == (2 if "services/*" in example else 0)
 
@@ -98,4 +99,5 @@ def test_an_example_works_as_written(project, example):
 def test_the_example_settings_and_ignore_file_work(project):
     project.write({"../config/copilot/config.toml": blocks("usage.md", "toml")[0], "customer-data/a": ""})
     shutil.copy(TOP / ".copilotignore.example", project.root / ".copilotignore")
-    assert project.ask([]).code == 0 and "hidden" in project.tool("list_dir", path="customer-data")
+    assert project.ask([]).code == 0
+    assert "hidden" in project.tool("list_dir", path="customer-data")

@@ -58,24 +58,30 @@ def test_an_interrupted_download_goes_on_and_happens_once(project, hub):
     hub.cut = None
     with open(download(project).out.strip(), "rb") as file:
         assert file.read() == WEIGHTS
-    assert download(project).code == 0 and hub.starts == [0, 300_000]
+    assert download(project).code == 0
+    assert hub.starts == [0, 300_000]
 
 
 def test_damaged_weights_are_not_kept(project, hub):
     hub.digest = "0" * 64
     assert "damaged" in download(project).err
     hub.digest = None
-    assert download(project).code == 0 and hub.starts == [0, 0]
+    assert download(project).code == 0
+    assert hub.starts == [0, 0]
 
 
 def test_a_full_disk_is_told_plainly(project, hub):
     run = download(project, f"import resource; resource.setrlimit({resource.RLIMIT_FSIZE}, (9999, 9999))")
-    assert run.code == 1 and "disk is too full" in run.err
+    assert run.code == 1
+    assert "disk is too full" in run.err
 
 
 def test_naming_local_is_consent_and_a_bad_file_is_a_clear_error(project, hub):
     run = project.run("ask", "-m", "local", "go")
-    assert hub.starts == [0] and run.code == 1 and "Cannot load" in run.err and "small model" in run.err
+    assert hub.starts == [0]
+    assert run.code == 1
+    assert "Cannot load" in run.err
+    assert "small model" in run.err
 
 
 def test_the_substitute_is_converted_where_the_default_is_not_served(project, hub):
@@ -95,7 +101,8 @@ def test_the_substitute_is_converted_where_the_default_is_not_served(project, hu
     hub.files[f"/{SMOLLM}/one.safetensors"] = len(header).to_bytes(8, "little") + header + data
     path = download(project).out.strip()
     (tensor,) = gguf.GGUFReader(path).tensors
-    assert tensor.name == "blk.0.attn_q.weight" and sorted(os.listdir(os.path.dirname(path))) == [SMOLLM_FILE, "lock"]
+    assert tensor.name == "blk.0.attn_q.weight"
+    assert sorted(os.listdir(os.path.dirname(path))) == [SMOLLM_FILE, "lock"]
     assert gguf.dequantize(tensor.data, tensor.tensor_type)[:4, 0].round().tolist() == [0, 16, 1, 17]
 
 
@@ -104,4 +111,5 @@ def test_the_real_model_calls_a_tool_and_answers(project):
     project.write({"settings.py": "LISTEN_PORT = 7351\n"})
     arguments = ("--events", "--tool-choice", "read_file", "Which port does settings.py set?")
     events = [json.loads(line) for line in project.run("ask", "-m", f"local/{REAL_MODEL}", *arguments).out.splitlines()]
-    assert "tool_result" in [event["type"] for event in events] and "7351" in events[-1]["answer"]
+    assert "tool_result" in [event["type"] for event in events]
+    assert "7351" in events[-1]["answer"]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from copilot.model import environment, hosts
+from copilot.model.host import environment, registry
 from tests.conftest import until
 from tests.wires import Reply
 
@@ -19,7 +19,8 @@ def alone(project, home, monkeypatch):
     monkeypatch.setenv("XDG_RUNTIME_DIR", str(runtime))
     yield project
     project.run("host", "stop")
-    assert not hosts.running() and not list(runtime.rglob("*.sock"))
+    assert not registry.running()
+    assert not list(runtime.rglob("*.sock"))
 
 
 def test_many_callers_from_cold_start_one_host_whatever_else_differs(alone):
@@ -29,7 +30,8 @@ def test_many_callers_from_cold_start_one_host_whatever_else_differs(alone):
         alone.start("ask", *provider.flags(), str(n), env={"JOB": str(n), "CI_JOB_TOKEN": str(n)}) for n in numbers
     ]
     assert [int(caller.communicate()[0]) for caller in callers] == list(numbers)
-    assert len(hosts.running()) == 1 and str(hosts.running()[0].pid) in alone.run("host", "status").out
+    assert len(registry.running()) == 1
+    assert str(registry.running()[0].pid) in alone.run("host", "status").out
 
 
 def test_each_caller_uses_its_own_proxy(alone):
@@ -42,9 +44,11 @@ def test_a_host_killed_in_mid_stream_is_replaced(alone):
     provider = alone.serve([Reply("the first try " * 9, hang_after=3), Reply("whole")])
     caller = alone.start("ask", "--events", *provider.flags(), "go")
     caller.stdout.readline()
-    os.kill(hosts.running()[0].pid, signal.SIGKILL)
+    os.kill(registry.running()[0].pid, signal.SIGKILL)
     rest = caller.stdout.read()
-    assert b'"retry"' in rest and b'"answer": "whole"' in rest and caller.wait() == 0
+    assert b'"retry"' in rest
+    assert b'"answer": "whole"' in rest
+    assert caller.wait() == 0
 
 
 @pytest.mark.parametrize("wire", ["openai", "anthropic"])
@@ -59,10 +63,10 @@ def test_a_killed_caller_closes_the_providers_stream(project, wire, events):
 
 def test_an_outdated_host_leaves(alone):
     alone.ask([])
-    (old,) = hosts.running()
+    (old,) = registry.running()
     installation, _, environment_part = old.socket.name.split("-")
-    hosts.retire_others(old.socket.with_name(f"{installation}-newer-{environment_part}"))
-    until(lambda: not hosts.running())
+    registry.retire_others(old.socket.with_name(f"{installation}-newer-{environment_part}"))
+    until(lambda: not registry.running())
     assert alone.ask([]).out == "done\n"
 
 
@@ -72,11 +76,13 @@ def test_an_unusable_home_and_runtime_folder_still_give_an_answer(project, tmp_p
     env = dict.fromkeys(("HOME", "XDG_RUNTIME_DIR", "XDG_STATE_HOME", "XDG_CONFIG_HOME"), broken)
     run = project.ask([], env=env)
     assert "Stopped host" in project.run("host", "stop", env=env).out
-    assert (run.code, run.out) == (0, "done\n") and "could not be saved" in run.err
+    assert (run.code, run.out) == (0, "done\n")
+    assert "could not be saved" in run.err
 
 
 def test_without_a_host_the_same_code_runs_in_process(alone):
-    assert alone.ask([], env={"COPILOT_HOST": "off"}).out == "done\n" and not hosts.running()
+    assert alone.ask([], env={"COPILOT_HOST": "off"}).out == "done\n"
+    assert not registry.running()
 
 
 @pytest.mark.parametrize(
@@ -91,4 +97,5 @@ def test_the_host_gets_every_variable_that_litellm_reads_for_a_provider(provider
     names = {name for source in sources for name in re.findall(pattern, source.read_text())}
     for name in names:
         monkeypatch.setenv(name, "set")
-    assert names and names <= set(environment.for_host(f"{provider}/model"))
+    assert names
+    assert names <= set(environment.for_host(f"{provider}/model"))

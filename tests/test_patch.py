@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from copilot.errors import CopilotError
-from copilot.workspace.journal import undo
+from copilot.workspace.changes.journal import undo
 from tests.wires import Call, Reply
 
 TWINS = "def a():\n    return 1\n\n\ndef b():\n    return 1\n"
@@ -99,7 +99,9 @@ def test_a_doubtful_patch_is_refused_with_a_way_forward(project, before, argumen
     project.write({"f": before})
     files = project.files()
     result = project.tool("apply_patch", path="f", **arguments)
-    assert result.startswith("Error:") and hint in result and project.files() == files
+    assert result.startswith("Error:")
+    assert hint in result
+    assert project.files() == files
 
 
 @pytest.mark.parametrize(
@@ -134,7 +136,8 @@ def test_a_failure_halfway_through_writing_changes_nothing(project, monkeypatch)
     monkeypatch.setattr(os, "replace", fail_on_b)
     patch = "*** Add File: new/c\n+x\n" + "".join(f"*** Update File: {name}\n-1\n+2\n" for name in "ab")
     assert "No space left" in project.tool("apply_patch", patch=patch)
-    assert project.files() == {"a": b"1\n", "b": b"1\n"} and not (project.root / "new").exists()
+    assert project.files() == {"a": b"1\n", "b": b"1\n"}
+    assert not (project.root / "new").exists()
     with pytest.raises(CopilotError, match="nothing to undo"):
         undo(project.root)
 
@@ -144,8 +147,10 @@ def test_undo_never_skips_a_turn_unasked(project):
     for name in "ab":
         project.tool("apply_patch", path=name, old_text="1", new_text="2")
     project.write({"b": "1"})
-    assert project.run("undo").code == 1 and project.files()["a"] == b"2"
-    assert project.run("undo").code == 0 and project.files()["a"] == b"1"
+    assert project.run("undo").code == 1
+    assert project.files()["a"] == b"2"
+    assert project.run("undo").code == 0
+    assert project.files()["a"] == b"1"
 
 
 DYING = """
@@ -164,4 +169,5 @@ def test_undo_mends_a_kill_halfway_through_writing(project, survived):
     patch = "".join(f"*** Update File: {name}\n-1\n+2\n" for name in start)
     program = [sys.executable, "-c", DYING.format(survived=survived)]
     assert project.ask([Reply(calls=[Call("apply_patch", {"patch": patch})])], "-y", program=program).code == 9
-    assert project.run("undo").code == (0 if survived else 1) and project.files() == start
+    assert project.run("undo").code == (0 if survived else 1)
+    assert project.files() == start

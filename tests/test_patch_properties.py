@@ -11,7 +11,7 @@ from copilot.patch.diff import changed_spans, unified
 from copilot.patch.document import Document
 from copilot.patch.operations import PatchError, Replacement
 from copilot.patch.parse import parse
-from copilot.workspace.journal import undo
+from copilot.workspace.changes.journal import undo
 from tests.conftest import Folder
 
 TRICKY = ["", " ", "x", "x ", "  x", "\tx", "y", "-- a", "++ b", "@@", "\\", "```", "*** End Patch", "é", "\f", "“q”"]
@@ -67,7 +67,8 @@ def test_bytes_outside_an_edit_never_change(head, tail, ending, new):
         after = apply_edit(head + b"NEEDLE" + tail, Replacement("NEEDLE", f"<{new}>"))
     except PatchError:
         assume(False)
-    assert after.startswith(head + b"<") and after.endswith(b">" + tail)
+    assert after.startswith(head + b"<")
+    assert after.endswith(b">" + tail)
 
 
 @given(st.text("ab \n", max_size=30), st.text("ab\n", min_size=1, max_size=4), st.text("abc\n", max_size=5))

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from copilot.agent.head_start import head_start
-from copilot.agent.prompt import Prompt
-from copilot.workspace import ripgrep
+from copilot.context.head_start import head_start
+from copilot.context.prompt import Prompt
 from copilot.workspace.files import Workspace
-from copilot.workspace.pattern import Pattern
+from copilot.workspace.search import ripgrep
+from copilot.workspace.search.pattern import Pattern
 
 
 @pytest.mark.parametrize(
@@ -30,7 +30,8 @@ from copilot.workspace.pattern import Pattern
 def test_grep_names_the_enclosing_definition(project, name, opening, closing):
     project.write({name: f"{opening}\n    other();\n    needle();\n{closing}\n"})
     heading = project.tool("grep", pattern="needle").split("\n")[1]
-    assert heading.startswith("  in ") and "wanted" in heading
+    assert heading.startswith("  in ")
+    assert "wanted" in heading
 
 
 @pytest.mark.parametrize(
@@ -41,7 +42,8 @@ def test_grep_names_the_enclosing_definition(project, name, opening, closing):
 )  # fmt: skip
 def test_one_legacy_line_among_much_code_reads_right(project, line, encoding):
     project.write({"a.py": ("def handle(request):\n    return the_response\n" * 200 + f"# {line}\n").encode(encoding)})
-    assert project.tool("read_file", path="a.py").endswith(f"# {line}") and "401" in project.tool("grep", pattern=line)
+    assert project.tool("read_file", path="a.py").endswith(f"# {line}")
+    assert "401" in project.tool("grep", pattern=line)
 
 
 def test_paging_reaches_every_line_once(project):
@@ -62,13 +64,17 @@ def test_huge_and_endless_things_get_short_answers(project):
     assert "limit is 64 MB" in project.tool("read_file", path="huge.log")
     assert project.tool("read_file", path="ring").startswith("Error:")
     found = project.tool("grep", pattern="needle")
-    assert "xneedle" in found and "too large or unreadable to search: huge.log" in found and len(found) < 500
+    assert "xneedle" in found
+    assert "too large or unreadable to search: huge.log" in found
+    assert len(found) < 500
 
 
 def test_list_dir_counts_what_it_leaves_out(project):
     project.write({f"data/{n:05}.txt": "" for n in range(3000)} | {"src/a.py": "", ".env": ""})
     tree = project.tool("list_dir")
-    assert f"(+{3000 - tree.count('.txt'):,} more)" in tree and "src/: a.py" in tree and "1 hidden" in tree
+    assert f"(+{3000 - tree.count('.txt'):,} more)" in tree
+    assert "src/: a.py" in tree
+    assert "1 hidden" in tree
 
 
 @pytest.mark.parametrize(
@@ -104,7 +110,8 @@ def test_rg_changes_no_result(project, monkeypatch, pattern):
     )
     alone = project.tool("grep", pattern=pattern, ignore_case=True)
     monkeypatch.setattr(ripgrep, "_UNAIDED_FILES", 0)
-    assert project.tool("grep", pattern=pattern, ignore_case=True) == alone and alone.count("\n-") == 11
+    assert project.tool("grep", pattern=pattern, ignore_case=True) == alone
+    assert alone.count("\n-") == 11
 
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32"])
@@ -155,7 +162,8 @@ def test_the_head_start_shows_a_named_definition_and_not_its_whole_file(project)
         {"big.go": "package big\n" + "".join(f"func step{n}() int {{\n\treturn {n}000\n}}\n" for n in range(900))}
     )
     text = shown(project, "what does step417 return?")
-    assert "417000" in text and "418000" not in text
+    assert "417000" in text
+    assert "418000" not in text
     assert len(shown(project, "explain big.go")) < 11_100
 
 
@@ -165,15 +173,3 @@ def test_only_a_small_model_gets_guesses(project):
     )
     assert "13" in shown(project, "How many retries are there?", small=True)
     assert "<file" not in shown(project, "How many retries are there?")
-
-
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
-def test_instructions_come_from_the_git_top_down_however_saved(project, encoding):
-    project.git("init")
-    project.write(
-        {"AGENTS.md": "Die Größe für das Café\r\n".encode(encoding), "CLAUDE.md": "unused", "web/CLAUDE.md": "inner"}
-    )
-    assert list(Workspace(project.root / "web").instructions()) == [
-        ("../AGENTS.md", "Die Größe für das Café\r\n"),
-        ("CLAUDE.md", "inner"),
-    ]

@@ -16,7 +16,8 @@ from tests.wires import Call, Reply
 )  # fmt: skip
 def test_wrong_usage_is_exit_2_and_still_one_object(project, arguments):
     run = project.ask([], "--json", *arguments)
-    assert (run.code, run.json["status"], run.requests) == (2, "error", []) and run.json["error"] in run.err
+    assert (run.code, run.json["status"], run.requests) == (2, "error", [])
+    assert run.json["error"] in run.err
 
 
 def test_a_retry_event_voids_the_text(project):
@@ -26,7 +27,8 @@ def test_a_retry_event_voids_the_text(project):
 
 def test_outside_text_is_raw_on_a_pipe_and_harmless_on_stderr(project):
     run = project.ask([Reply(calls=[Call("read_file", {"path": "a\x1b[2J"})]), Reply("\x1b[1m\n\n")])
-    assert run.out == "\x1b[1m\n" and "\x1b" not in run.err
+    assert run.out == "\x1b[1m\n"
+    assert "\x1b" not in run.err
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
@@ -34,7 +36,8 @@ def test_input_reads_in_any_encoding(project, encoding):
     text = "Die Größe der Datei für das Café ist überprüft.\r\n"
     project.write({"note.txt": text.encode(encoding)})
     content = project.ask([], "-f", "note.txt", stdin=text.encode(encoding)).requests[0].body["messages"][1]["content"]
-    assert content.count(text.strip()) == 2 and "\ufeff" not in content
+    assert content.count(text.strip()) == 2
+    assert "\ufeff" not in content
 
 
 def test_ctrl_c_still_gives_the_object(project):
@@ -42,7 +45,8 @@ def test_ctrl_c_still_gives_the_object(project):
     process = project.start("ask", "--json", *provider.flags(), "go")
     until(lambda: provider.requests)
     process.send_signal(signal.SIGINT)
-    assert json.loads(process.communicate()[0])["status"] == "error" and process.returncode == 130
+    assert json.loads(process.communicate()[0])["status"] == "error"
+    assert process.returncode == 130
 
 
 @pytest.mark.parametrize(
@@ -66,7 +70,8 @@ def test_a_schema_is_strict_only_where_it_can_be(project):
         return run.requests[0].body["tools"][-1]["function"].get("strict", False)
 
     schema = {"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]}
-    assert not is_strict(schema) and is_strict(schema | {"additionalProperties": False})
+    assert not is_strict(schema)
+    assert is_strict(schema | {"additionalProperties": False})
 
 
 def test_an_invalid_answer_gets_two_more_tries_and_no_reference_is_fetched(project):
@@ -85,7 +90,8 @@ def test_a_diff_from_a_subfolder_applies_byte_for_byte(project):
     calls = [Call("apply_patch", {"path": name[4:], "old_text": "b", "new_text": "c"}) for name in list(start)[:2]]
     calls.append(Call("apply_patch", {"patch": "*** Update File: run.sh\n*** Move to: bin/go.sh\n*** Add File: empty"}))
     run = project.ask([Reply(calls=calls)], "--diff", "-C", "web")
-    assert project.files() == start and "done" in run.err
+    assert project.files() == start
+    assert "done" in run.err
     project.git("-C", "web", "apply", stdin=run.raw)
     assert project.files() == {
         "web/wide.txt": "a\r\nc\r\n".encode("utf-16"),
@@ -105,7 +111,8 @@ def test_a_failed_run_prints_no_half_diff(project):
 def test_closed_streams_are_no_crash(project):
     provider = project.serve()
     run = project.run("-c", f"copilot ask {' '.join(provider.flags())} go <&- >&- 2>&-", program=["sh"])
-    assert run.code == 0 and len(provider.requests) == 1
+    assert run.code == 0
+    assert len(provider.requests) == 1
 
 
 def test_every_way_of_starting(project):

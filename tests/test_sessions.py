@@ -7,19 +7,21 @@ from pathlib import Path
 
 import pytest
 
-from copilot.agent.agent import Agent
+from copilot.agent import sessions
 from copilot.agent.history import History
-from copilot.agent.prompt import Prompt
+from copilot.agent.messages import AssistantMessage, UserMessage
 from copilot.agent.sessions import Session
-from copilot.agent.turn import Options, Turn
-from copilot.config import Settings, project_state
-from copilot.events import Decision
-from copilot.model.client import Model
-from copilot.model.protocol import Target
-from copilot.workspace.files import Workspace
+from copilot.config import Settings
+from copilot.context.prompt import Prompt
+from copilot.conversation import Conversation, Setup
+from copilot.events import Decision, Verdict
+from copilot.folders import project_state
+from copilot.frontends.setup import open_model
+from copilot.masking.masker import Masker
 from tests.conftest import until
 from tests.wires import Call, Reply, check_openai_history
 
+NAMED = {"model": "the test"}
 SAMPLES = Path(__file__).parent / "samples"
 
 
@@ -42,7 +44,8 @@ def test_a_session_of_format_1_opens_whole(project):
         "image/png",
         "Raised.",
     )
-    assert [text for text in kept if text not in request] == [] and "before the summary" not in request
+    assert [text for text in kept if text not in request] == []
+    assert "before the summary" not in request
 
 
 def test_an_undo_record_of_format_1_restores(project):
@@ -50,7 +53,8 @@ def test_an_undo_record_of_format_1_restores(project):
     project.write({"a.py": "LIMIT = 4\n", "new/b": "b\n"})
     for name in project.files():
         (project.root / name).chmod(0o644)
-    assert project.run("undo").code == 0 and project.files() == {"a.py": b"LIMIT = 3\r\n"}
+    assert project.run("undo").code == 0
+    assert project.files() == {"a.py": b"LIMIT = 3\r\n"}
     assert not (project.root / "new").exists()
 
 
@@ -59,12 +63,12 @@ def test_a_session_cut_at_any_byte_gives_a_valid_request(project):
     data = path.read_bytes()
     for size in range(0, len(data), 7):
         path.write_bytes(data[:size])
-        session, messages, _ = Session.resume(project.root, None)
-        History(session, messages).add({"role": "user", "content": "next"})
+        session, messages, _ = sessions.resume(project.root, "session-1")
+        History(session, Masker(), messages).add(UserMessage("next"))
         session.close()
-        session, messages, _ = Session.resume(project.root, None)
+        session, messages, _ = sessions.resume(project.root, "session-1")
         session.close()
-        wire = History(session, messages).wire("system", "another model")
+        wire = History(session, Masker(), messages).wire("system", "another model")
         check_openai_history(wire)
         assert "next" in str(wire[-1])
 
@@ -79,22 +83,27 @@ def test_an_interrupt_at_any_event_leaves_a_valid_history(project, seed):
         calls = rng.choices([Call("read_file", {"path": "a.txt"}), Call("grep", "{"), create], k=rng.randint(0, 3))
         return Reply(rng.choice(["", "words"]), calls, thoughts=["hm"], truncated=rng.random() < 0.1, piece=99)
 
-    def ask(_):
+    def ask(_, cancel):
         if rng.random() < 0.3:
-            raise KeyboardInterrupt
-        return Decision(rng.random() < 0.7)
+            cancel.cancel()
+        return Decision(Verdict.APPROVED if rng.random() < 0.7 else Verdict.DECLINED)
 
     provider = project.serve(script)
-    model = Model(Target("openai/fake", provider.url, context_window=5000))
-    agent = Agent(Settings(max_steps=3, check="false"), Workspace(project.root), model, History(Session(project.root)))
+    settings = Settings("openai/fake", provider.url, max_steps=3, check="false", context_window=5000, origins=NAMED)
+    setup = Setup(project.root, settings, ask, open_model)
+    conversation = Conversation(setup)
     for stop_after in rng.sample(range(30), 30):
-        events = Turn(agent, ask, Options()).run(Prompt("go"))
-        with contextlib.suppress(KeyboardInterrupt), contextlib.closing(events):
+        conversation.begin()
+        with contextlib.closing(conversation.send(Prompt("go"))) as events:
             list(zip(range(stop_after), events, strict=False))
-        if agent.history.session.is_saved and rng.random() < 0.4:  # as after a kill
-            agent.history.session.close()
-            agent.history = History(*Session.resume(project.root, None)[:2])
-    assert len(provider.requests) > 20 and not provider.faults
+            if rng.random() < 0.5:
+                conversation.cancel()
+                list(events)
+        if conversation.is_saved and rng.random() < 0.4:  # as after a kill
+            conversation.close()
+            conversation = Conversation(setup, conversation.session_id)
+    assert len(provider.requests) > 20
+    assert not provider.faults
 
 
 def test_a_second_run_on_an_open_session_goes_on_in_a_copy(project):
@@ -103,15 +112,16 @@ def test_a_second_run_on_an_open_session_goes_on_in_a_copy(project):
     project.start("ask", "-c", *busy.flags(), "one branch")
     until(lambda: busy.requests)
     second = project.ask([], "--resume", first, "--json", prompt="another branch").json["session"]
-    assert second != first and "the start" in project.ask([], "--resume", second).requests[0]
+    assert second != first
+    assert "the start" in project.ask([], "--resume", second).requests[0]
     assert "another branch" not in project.ask([], "--resume", first).requests[0]
 
 
 def long_history(project):
-    history = History(Session(project.root))
+    history = History(Session(project.root), Masker())
     for n in range(200):
-        history.add({"role": "user", "content": f"question {n} " * 50})
-        history.add({"role": "assistant", "content": f"answer {n} " * 50})
+        history.add(UserMessage(f"question {n} " * 50))
+        history.add(AssistantMessage(f"answer {n} " * 50))
     history.session.close()
 
 
@@ -125,7 +135,8 @@ def test_a_history_many_times_too_large_is_summarised(project, window):
     long_history(project)
     project.write({"AGENTS.md": "House rule."})
     run = project.ask(script, "-c", "--context-window", window, prompt="The latest request.")
-    assert run.out == "done\n" and "Compacted" in run.err
+    assert run.out == "done\n"
+    assert "Compacted" in run.err
     assert all(text in run.requests[-1] for text in ("The latest request.", "House rule."))
     assert project.ask([], "-c").requests[0].size < 17_000
 
@@ -133,7 +144,8 @@ def test_a_history_many_times_too_large_is_summarised(project, window):
 def test_compaction_cannot_loop(project):
     long_history(project)
     run = project.ask(lambda _: Reply("prompt is too long", status=400), "-c")
-    assert run.code in (1, 2) and len(run.requests) <= 16
+    assert run.code in (1, 2)
+    assert len(run.requests) <= 16
 
 
 def test_one_round_larger_than_the_window_is_cut(project):
@@ -141,4 +153,6 @@ def test_one_round_larger_than_the_window_is_cut(project):
     run = project.ask(
         [Reply(calls=[Call("read_file", {"path": f"{n}.txt"}) for n in range(20)])], "--context-window", "8000"
     )
-    assert run.code == 0 and run.requests[1].size < 32_000 and len(run.requests[1].results) == 20
+    assert run.code == 0
+    assert run.requests[1].size < 32_000
+    assert len(run.requests[1].results) == 20

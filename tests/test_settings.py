@@ -4,6 +4,7 @@ import pytest
 
 from copilot import config
 from copilot.errors import UsageError
+from copilot.folders import config_dir
 from copilot.model.choose import DEFAULTS, choose
 from tests.wires import Call, Reply
 
@@ -11,14 +12,15 @@ NO_KEYS = dict.fromkeys(DEFAULTS)
 
 
 def save(data):
-    config.config_dir().mkdir(parents=True, exist_ok=True)
-    (config.config_dir() / "config.toml").write_bytes(data)
+    config_dir().mkdir(parents=True, exist_ok=True)
+    (config_dir() / "config.toml").write_bytes(data)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_the_file_reads_however_it_was_saved(encoding):
     save('# Größe für das Café\r\nmodel = " a/b "  \r\n max_steps = 7\r\n'.encode(encoding))
-    assert config.load({})[:1] == ("a/b",) and config.load({}).max_steps == 7
+    assert config.load({})[:1] == ("a/b",)
+    assert config.load({}).max_steps == 7
 
 
 def test_flags_beat_variables_which_beat_the_file(monkeypatch):
@@ -46,12 +48,16 @@ def test_ollama_comes_next_with_a_model_that_calls_tools(project):
     ollama = project.serve()
     ollama.ollama_models = {"embedder": ["embedding"], "coder:7b": ["completion", "tools"]}
     run = project.run("ask", "go", env=NO_KEYS | {"OLLAMA_HOST": ollama.url.removeprefix("http://")})
-    assert run.out == "done\n" and ollama.requests[0].body["model"] == "coder:7b" and "coder:7b" in run.err
+    assert run.out == "done\n"
+    assert ollama.requests[0].body["model"] == "coder:7b"
+    assert "coder:7b" in run.err
 
 
 def test_with_nothing_set_up_and_no_terminal_the_ways_are_listed(project):
     run = project.run("ask", "go", env=NO_KEYS | {"OLLAMA_HOST": project.serve().url})
-    assert run.code == 2 and "--model local" in run.err and "ANTHROPIC_API_KEY" in run.err
+    assert run.code == 2
+    assert "--model local" in run.err
+    assert "ANTHROPIC_API_KEY" in run.err
 
 
 @pytest.mark.parametrize(
@@ -60,10 +66,13 @@ def test_with_nothing_set_up_and_no_terminal_the_ways_are_listed(project):
 )
 def test_a_model_that_cannot_work_says_why(project, model, code, cure):
     run = project.run("ask", "-m", model, "go")
-    assert run.code == code and cure in run.err
+    assert run.code == code
+    assert cure in run.err
 
 
 def test_doctor_tries_a_real_call(project):
     good = project.run("doctor", *project.serve([Reply(calls=[Call("read_file", {"path": "hello.txt"})])]).flags())
-    assert good.code == 0 and "works" in good.out and "--model" in good.out
+    assert good.code == 0
+    assert "works" in good.out
+    assert "--model" in good.out
     assert project.run("doctor", *project.serve().flags()).code == 1

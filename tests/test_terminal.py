@@ -6,8 +6,8 @@ import shlex
 
 import pytest
 
-from copilot.ui.markdown import Markdown
-from copilot.ui.screen import Screen
+from copilot.frontends.terminal.markdown import Markdown
+from copilot.frontends.terminal.screen import Screen
 from tests.conftest import COPILOT
 from tests.wires import Call, Reply
 
@@ -28,7 +28,8 @@ def test_only_yes_then_enter_approves(project, keys, code):
     terminal.wait("[y/N]")
     assert "a\\u202eb" in terminal.text
     terminal.send(keys)
-    assert terminal.exit_code() == code and (project.files()["a.txt"] == b"original\n") == bool(code)
+    assert terminal.exit_code() == code
+    assert (project.files()["a.txt"] == b"original\n") == bool(code)
 
 
 def test_parallel_runs_ask_one_at_a_time(project):
@@ -68,8 +69,12 @@ def test_the_commands(project):
         terminal.wait(shown, seen + 1)
     terminal.enter("/exit")
     last = provider.requests[-1]
-    assert terminal.exit_code() == 0 and last.body["model"] == "other" and len(last.body["tools"]) == 3
-    assert "the gist" in last and "42th" in last and project.files()["a.txt"] == b"original\n"
+    assert terminal.exit_code() == 0
+    assert last.body["model"] == "other"
+    assert len(last.body["tools"]) == 3
+    assert "the gist" in last
+    assert "42th" in last
+    assert project.files()["a.txt"] == b"original\n"
 
 
 def test_completion_offers_visible_files_and_attaches(project):
@@ -84,7 +89,8 @@ def test_completion_offers_visible_files_and_attaches(project):
     terminal.wait("@deep/down/notes.md")
     terminal.send(" now\x1b\rsecond line\r")
     terminal.wait("done")
-    assert "attached-text" in provider.requests[0] and "now\nsecond line" in provider.requests[0]
+    assert "attached-text" in provider.requests[0]
+    assert "now\nsecond line" in provider.requests[0]
 
 
 def test_a_call_shows_while_it_streams_and_ctrl_c_closes_the_stream(project):
@@ -101,14 +107,16 @@ def test_a_call_written_as_text_shows_as_the_call_alone(project):
     script = [Reply('{"name": "list_dir", "arguments": {}}', piece=2, pause=0.01), Reply('{"name": "an answer"}')]
     terminal = project.terminal("ask", *project.serve(script).flags(), "go")
     terminal.wait("an answer")
-    assert "● list_dir" in terminal.lines and "arguments" not in terminal.text
+    assert "● list_dir" in terminal.lines
+    assert "arguments" not in terminal.text
 
 
 def test_a_resumed_repl_shows_where_it_left_off_and_no_color_holds(project):
     project.ask([Reply("An earlier `answer`.")], prompt="an earlier question")
     terminal = project.terminal("-c", *project.serve().flags(), env={"NO_COLOR": "1"})
     terminal.until(terminal.at_prompt)
-    assert "› an earlier question" in terminal.lines and "An earlier answer." in terminal.lines
+    assert "› an earlier question" in terminal.lines
+    assert "An earlier answer." in terminal.lines
     assert not re.search(rb"\x1b\[(\d+;)*[39][0-8][;m]", terminal.raw)
 
 

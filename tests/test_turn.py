@@ -27,9 +27,9 @@ def edit(old, new, path="a.txt"):
 def test_a_bad_call_is_explained_and_the_loop_goes_on(project, call, hint):
     project.write({"a.txt": "one\n"})
     run = project.ask([Reply(calls=[call])])
-    assert (
-        run.out == "done\n" and run.requests[1].results[0].startswith("Error:") and hint in run.requests[1].results[0]
-    )
+    assert run.out == "done\n"
+    assert run.requests[1].results[0].startswith("Error:")
+    assert hint in run.requests[1].results[0]
 
 
 def test_each_request_extends_the_last_also_across_runs(project):
@@ -54,17 +54,20 @@ def test_calls_after_the_step_limit_are_dropped(project):
 
 def test_a_repeated_call_is_warned_about_then_stopped(project):
     run = project.ask(lambda _: Reply(calls=[Call("list_dir")]))
-    assert run.code == 3 and ["Warning" in result for result in run.requests[-1].results] == [False] * 2 + [True] * 3
+    assert run.code == 3
+    assert ["Warning" in result for result in run.requests[-1].results] == [False] * 2 + [True] * 3
 
 
 def test_a_cost_limit_that_cannot_hold_is_refused(project):
     run = project.ask([], "--max-cost", "1")
-    assert (run.code, run.requests) == (2, []) and "price" in run.err
+    assert (run.code, run.requests) == (2, [])
+    assert "price" in run.err
 
 
 def test_read_only_offers_no_patch_tool(project):
     run = project.ask([edit("", "x")], "--read-only", "-y")
-    assert "apply_patch" not in json.dumps(run.requests[0].body) and "read-only" in run.requests[1].results[0]
+    assert "apply_patch" not in json.dumps(run.requests[0].body)
+    assert "read-only" in run.requests[1].results[0]
     assert project.files() == {}
 
 
@@ -90,7 +93,8 @@ def test_a_check_gets_three_more_tries(project):
 def test_a_check_has_a_time_limit_and_runs_only_after_writes(project):
     assert project.ask([], "--check", "false").code == 0
     run = project.ask([edit("", "x")], "-y", "--check", "sleep 60 | cat", env={"COPILOT_CHECK_TIMEOUT": "0.2"})
-    assert run.code == 5 and "stopped after" in run.requests[2]
+    assert run.code == 5
+    assert "stopped after" in run.requests[2]
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,11 @@ import shutil
 
 import pytest
 
-from copilot import config
+from copilot import folders
+from copilot.context.instructions import standing_instructions
+from copilot.folders import config_dir
 from copilot.workspace.files import Workspace
-from copilot.workspace.rules import loosens
+from copilot.workspace.visibility.rules import loosens
 from tests.conftest import Folder
 
 NAMES = ["a", "b", "ab", "a.log", "b.c", "é", "x y", "#h", "!n", "[a]", "A"]
@@ -38,7 +40,7 @@ def test_the_visible_files_are_those_that_git_lists(project, seed):
     folders = sorted({project.root} | {(project.root / name).parent for name in project.files()})
     for _ in range(15):
         project.write({project.root / ".gitignore": rules(), rng.choice(folders) / ".gitignore": rules()})
-        project.write({".git/info/exclude": rules(), config.config_dir().parent / "git/ignore": rules()})
+        project.write({".git/info/exclude": rules(), config_dir().parent / "git/ignore": rules()})
         listed = set(os.fsdecode(project.git("ls-files", "-zco", "--exclude-standard")).split("\0")[:-1])
         assert visible(project.root) == listed
         workspace = Workspace(project.root)
@@ -59,7 +61,7 @@ def test_later_layers_override_earlier_ones_but_no_project_lifts_a_secret(projec
         dict.fromkeys(["build/api.py", "build/junk", ".env", ".env.example", "x.pem", "keep.pem", "mine"], "")
     )
     project.write({".gitignore": "build/\n.env*\n", ".copilotignore": "!build/api.py\n!x.pem\n!.env\n"})
-    project.write({config.config_dir() / "ignore": "!keep.pem\nmine\n.*ignore\n"})
+    project.write({config_dir() / "ignore": "!keep.pem\nmine\n.*ignore\n"})
     assert visible(project.root) == {"build/api.py", "keep.pem"}
     assert "`build/` in .gitignore" in project.tool("read_file", path="build/junk")
 
@@ -81,7 +83,7 @@ def test_a_nested_repository_keeps_its_own_index_and_excludes(project):
 
 
 def test_the_tools_own_files_stay_hidden_when_the_project_holds_them(project, tmp_path):
-    project.write({config.config_dir() / "config.toml": "", config.state_dir() / "x": "", "../.copilotignore": "!*"})
+    project.write({config_dir() / "config.toml": "", folders.state_dir() / "x": "", "../.copilotignore": "!*"})
     assert visible(tmp_path.resolve()) == {".copilotignore"}
     assert "always hidden" in Folder(tmp_path.resolve()).tool(
         "apply_patch", path="config/copilot/ignore", new_text="!*"
@@ -114,7 +116,7 @@ def test_linked_instructions_bring_in_nothing_hidden(project, link, target):
     project.git("init")
     project.write({".gitignore": "private/\n", ".aws/credentials": "x", "private/notes": "x", "packages/app/a": ""})
     (project.root / link).symlink_to(project.root / target)
-    assert list(Workspace(project.root / "packages/app").instructions()) == []
+    assert standing_instructions(Workspace(project.root / "packages/app"))[0] == {}
 
 
 def test_hints_and_the_head_start_show_nothing_hidden(project):
@@ -134,7 +136,8 @@ def test_nothing_that_a_repository_configures_is_run(project, monkeypatch):
     project.git("config", "core.fsmonitor", str(project.root / "bin/git"))
     monkeypatch.setenv("PATH", f"bin:{project.root}/bin:{os.path.dirname(shutil.which('git'))}")
     monkeypatch.chdir(project.root)
-    assert visible(project.root) == {".gitignore", "bin/git"} and not (project.root / "ran").exists()
+    assert visible(project.root) == {".gitignore", "bin/git"}
+    assert not (project.root / "ran").exists()
 
 
 @pytest.mark.parametrize(

@@ -31,7 +31,9 @@ def test_parallel_calls_each_get_their_result(project, wire):
     events = [json.loads(line) for line in run.out.splitlines()]
     results = [event for event in events if event["type"] == "tool_result"]
     assert [result["content"] for result in results] == ["1\talpha", "1\tbeta", "./: a.txt b.txt"]
-    assert len({result["id"] for result in results}) == 3 and "alpha" in run.requests[1] and "beta" in run.requests[1]
+    assert len({result["id"] for result in results}) == 3
+    assert "alpha" in run.requests[1]
+    assert "beta" in run.requests[1]
     assert (events[-1]["answer"], events[-1]["steps"]) == ("Both read.", 2)
 
 
@@ -46,7 +48,8 @@ def test_calls_that_share_an_index_stay_apart(project):
 @every_wire
 def test_a_stream_that_closes_cleanly_but_early_is_retried(project, wire):
     run = project.ask([Reply("half of a reply " * 20, end_after=4), Reply("whole")], wire=wire)
-    assert (run.code, run.out) == (0, "whole\n") and "Retry 1" in run.err
+    assert (run.code, run.out) == (0, "whole\n")
+    assert "Retry 1" in run.err
 
 
 @every_wire
@@ -80,18 +83,22 @@ def test_a_gemini_signature_goes_back_to_gemini_alone(project):
     calls = [
         part for part in run.requests[1].body["contents"][1]["parts"] if {"function_call", "functionCall"} & set(part)
     ]
-    assert calls[0]["thoughtSignature"] == SIGNATURE and SIGNATURE not in run.out
+    assert calls[0]["thoughtSignature"] == SIGNATURE
+    assert SIGNATURE not in run.out
     assert SIGNATURE in project.ask([], "-c", wire="gemini").requests[0]
     for wire in ("openai", "anthropic", "ollama"):
         request = project.ask([], "-c", wire=wire).requests[0]
-        assert SIGNATURE not in request and "pondering" not in request
+        assert SIGNATURE not in request
+        assert "pondering" not in request
 
 
 def test_claude_with_thinking_is_asked_in_words_and_keeps_its_output_limit(project):
     script = [Reply("No need."), Reply(calls=[Call("grep", {"pattern": "x"})])]
     run = project.ask(script, "--reasoning-effort", "low", "--tool-choice", "grep", wire="anthropic")
     first = run.requests[0]
-    assert "tool_choice" not in first.body and "Call the grep tool" in first and first.body["max_tokens"] == 32_000
+    assert "tool_choice" not in first.body
+    assert "Call the grep tool" in first
+    assert first.body["max_tokens"] == 32_000
     assert (run.code, run.out, len(run.requests)) == (0, "done\n", 3)
     assert project.ask(lambda _: Reply("No."), "--tool-choice", "any", wire="ollama").code == 1
 
@@ -99,7 +106,8 @@ def test_claude_with_thinking_is_asked_in_words_and_keeps_its_output_limit(proje
 def test_a_server_that_refuses_forcing_is_asked_in_words(project):
     script = [Reply("tool_choice is not supported", status=400), Reply(calls=[Call("list_dir")])]
     run = project.ask(script, "--tool-choice", "any")
-    assert run.code == 0 and "tool_choice" not in run.requests[1].body
+    assert run.code == 0
+    assert "tool_choice" not in run.requests[1].body
 
 
 def test_ollama_gets_a_constant_window(project):
@@ -119,13 +127,16 @@ def test_ollama_gets_a_constant_window(project):
 def test_lasting_failures_are_not_retried(project, status, said, cure):
     run = project.ask(lambda _: Reply(said, status=status))
     assert (run.code, run.out, len(run.requests)) == (1, "", 1)
-    assert cure in run.err and "secret-openai" not in run.err and run.err.count("\n") == 1
+    assert cure in run.err
+    assert "secret-openai" not in run.err
+    assert run.err.count("\n") == 1
 
 
 @every_wire
 def test_a_rate_limit_is_retried_when_told(project, wire):
     run = project.ask([Reply("slow down", status=429, headers={"Retry-After": "0"})], wire=wire)
-    assert run.out == "done\n" and "in 0 s" in run.err
+    assert run.out == "done\n"
+    assert "in 0 s" in run.err
 
 
 @every_wire
@@ -135,12 +146,15 @@ def test_nothing_listening_fails_at_once(project, wire):
         run = project.run(
             "ask", "-m", MODELS[wire][0], "--api-base", f"http://127.0.0.1:{unused.getsockname()[1]}", "go"
         )
-    assert run.code == 1 and "Cannot connect" in run.err and "Retry" not in run.err
+    assert run.code == 1
+    assert "Cannot connect" in run.err
+    assert "Retry" not in run.err
 
 
 def test_a_silent_endpoint_times_out(project):
     run = project.ask([Reply("never ends", hang_after=2)], env={"COPILOT_TIMEOUT": "1"})
-    assert (run.code, len(run.requests)) == (1, 1) and "timeout" in run.err
+    assert (run.code, len(run.requests)) == (1, 1)
+    assert "timeout" in run.err
 
 
 def test_a_repetitive_reply_is_no_error(project):

@@ -125,8 +125,10 @@ def ollama(reply, tokens):
 
 def check_openai_history(messages):
     """The strictest rules of any OpenAI-style server, all at once."""
-    assert [m["role"] for m in messages].count("system") == 1 and messages[0]["role"] == "system"
-    assert messages[1]["role"] == "user" and messages[-1]["role"] in ("user", "tool")
+    assert [m["role"] for m in messages].count("system") == 1
+    assert messages[0]["role"] == "system"
+    assert messages[1]["role"] == "user"
+    assert messages[-1]["role"] in ("user", "tool")
     for earlier, later in pairwise(messages[1:]):
         assert (earlier["role"], later["role"]) not in {("user", "user"), ("tool", "user"), ("assistant", "assistant")}
     waiting, seen = [], set()
@@ -138,7 +140,8 @@ def check_openai_history(messages):
             continue
         assert not waiting
         for call in message.get("tool_calls", ()):
-            assert isinstance(json.loads(call["function"]["arguments"]), dict) and call["id"] not in seen
+            assert isinstance(json.loads(call["function"]["arguments"]), dict)
+            assert call["id"] not in seen
             waiting.append(call["id"])
             seen.add(call["id"])
     assert not waiting

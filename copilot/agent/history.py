@@ -1,134 +1,86 @@
-"""The conversation as we keep it, and as a provider gets it. docs/architecture.md lists a message's fields."""
+"""The messages of a conversation. All text reaches the model and the session through here, and is masked here."""
 
-import hashlib
-import json
-from collections.abc import Iterator
+from collections.abc import Iterable
+from typing import TypeVar
 
+from copilot.agent.messages import AssistantMessage, Message, Note, ToolMessage, UserMessage, tokens_of
 from copilot.agent.sessions import Session
-from copilot.model.protocol import Json
+from copilot.agent.wire import Wire
+from copilot.events import Json
+from copilot.masking.masker import Masker
+from copilot.text import well_formed
 
-_INTERRUPTED = "Error: interrupted. The call may or may not have taken effect."
-_IMAGE_TOKENS = 1500
+_M = TypeVar("_M", bound=Message)
 
 
 class History:
-    def __init__(self, session: Session, messages: list[Json] | None = None) -> None:
+    def __init__(self, session: Session, masker: Masker, messages: Iterable[Message] = ()) -> None:
         self.session = session
-        self.messages = messages or []
-        self.save_error: OSError | None = None
-        self._reported = (0, 0)  # a number of messages, and the tokens that the provider counted up to there
+        self._masker = masker
+        self.call_ids: set[str] = set()
+        self._restart([self._masked(message) for message in messages])  # an earlier release may have saved secrets
 
-    def add(self, message: Json) -> None:
+    def _restart(self, messages: list[Message]) -> None:
+        self.messages: list[Message] = []
+        self._wire: Wire | None = None
+        self._estimate = 0
+        self._correction: int | None = None  # the provider's latest count of tokens, less our estimate at that time
+        for message in messages:
+            self._append(message)
+
+    def _append(self, message: Message) -> None:
         self.messages.append(message)
-        self._save({"message": message})
+        self._estimate += tokens_of(message)
+        if isinstance(message, AssistantMessage):
+            self.call_ids.update(call.id for call in message.calls)
+        if self._wire:
+            self._wire.add(message)
 
-    def replace(self, messages: list[Json]) -> None:
-        self.messages, self._reported = messages, (0, 0)
-        self._save({"messages": messages})
+    def add(self, message: _M) -> _M:
+        """Returns the message as it was stored."""
+        message = self._masked(message)
+        self._append(message)
+        self.session.append(message)
+        return message
 
-    def _save(self, record: Json) -> None:
-        try:
-            self.session.append(record)
-        except OSError as error:  # a read-only HOME is no reason to withhold an answer
-            self.save_error = error
+    def replace(self, messages: list[Message]) -> None:
+        self._restart([self._masked(message) for message in messages])
+        self.session.replace(self.messages)
 
     def note(self, text: str) -> None:
-        """Something that the model should know, told along with the user's next message."""
-        self.add({"role": "note", "content": text})
+        self.add(Note(text))
 
     def nudge(self, text: str) -> None:
-        """Words of ours in the user's place."""
-        self.add({"role": "user", "content": text, "auto": True})
-
-    def call_ids(self) -> set[str]:
-        return {call["id"] for message in self.messages for call in message.get("calls", ())}
+        """Add words of ours in the user's place."""
+        self.add(UserMessage(text, auto=True))
 
     def counted(self, tokens: int) -> None:
         """Record the provider's own count of everything so far."""
-        self._reported = (len(self.messages), tokens)
+        self._correction = tokens - self._estimate if tokens else None
 
     def tokens(self, fixed: int) -> int:
         """About how large the next request is, given the `fixed` tokens of the system prompt and the tools."""
-        known, reported = self._reported
-        estimate = fixed + sum(map(tokens_of, self.messages))
-        if not reported:
-            return estimate
+        if self._correction is None:
+            return fixed + self._estimate
         # Some servers leave cached tokens out of their count.
-        return max(reported + sum(map(tokens_of, self.messages[known:])), estimate * 3 // 4)
+        return max(self._estimate + self._correction, (fixed + self._estimate) * 3 // 4)
 
-    def wire(self, system: str, model: str) -> list[Json]:
-        """Valid for every provider, wherever the conversation was cut off and whoever wrote its parts."""
-        return [{"role": "system", "content": system}, *_alternating(_answered(self.messages, model))]
+    def wire(self, system: str, model: str, *, sees_images: bool = True) -> list[Json]:
+        if not self._wire or self._wire.reader != (model, sees_images):
+            self._wire = Wire(model, sees_images=sees_images)
+            for message in self.messages:
+                self._wire.add(message)
+        return self._wire.request(self._clean(system))
 
+    def _clean(self, text: str) -> str:
+        return text and self._masker.mask(well_formed(text))
 
-def tokens_in(text: str) -> int:
-    return len(text if text.isascii() else text.encode(errors="replace")) // 4
-
-
-def tokens_of(message: Json) -> int:
-    tokens = 8 + tokens_in(message["content"]) + tokens_in(message.get("context", ""))
-    for call in message.get("calls", ()):
-        tokens += 20 + tokens_in(call["arguments"])
-    thinking = message.get("private", {}).get("reasoning_content", "")
-    return tokens + tokens_in(thinking) + _IMAGE_TOKENS * len(message.get("images", ()))
-
-
-def is_request(message: Json) -> bool:
-    return message["role"] == "user" and not message.get("auto")
-
-
-def portable_id(seed: str) -> str:
-    """Nine letters and digits: the only form of id that every provider takes."""
-    return hashlib.sha256(json.dumps(seed).encode()).hexdigest()[:9]
-
-
-def _answered(messages: list[Json], model: str) -> Iterator[Json]:
-    """The messages in wire form, with exactly one result for each call."""
-    waiting: dict[str, str] = {}  # our id: the id on the wire
-    notes: list[str] = []
-    for message in [*messages, {"role": "end"}]:
-        role = message["role"]
-        if role == "tool":
-            if wire_id := waiting.pop(message["id"], None):
-                yield {"role": "tool", "tool_call_id": wire_id, "content": message["content"]}
-            continue
-        yield from ({"role": "tool", "tool_call_id": wire_id, "content": _INTERRUPTED} for wire_id in waiting.values())
-        waiting = {}
-        if role == "note":
-            notes.append(message["content"])
-            continue
-        if role == "user" or notes:
-            yield _user(notes, message if role == "user" else {})
-            notes = []
-        if role == "assistant":
-            yield (reply := _assistant(message, own=message.get("model") == model))
-            pairs = zip(message.get("calls", ()), reply.get("tool_calls", ()), strict=True)
-            waiting = {ours["id"]: theirs["id"] for ours, theirs in pairs}
-
-
-def _user(notes: list[str], message: Json) -> Json:
-    text = "\n\n".join(filter(None, [*notes, message.get("context"), message.get("content"), message.get("hint")]))
-    if images := [{"type": "image_url", "image_url": {"url": url}} for url in message.get("images", ())]:
-        return {"role": "user", "content": [*images, {"type": "text", "text": text}]}
-    return {"role": "user", "content": text}
-
-
-def _assistant(message: Json, *, own: bool) -> Json:
-    reply = {"role": "assistant", "content": message["content"] or None, **(message.get("private", {}) if own else {})}
-    if calls := message.get("calls"):
-        reply["tool_calls"] = [
-            {"id": call["id"], "type": "function", "function": {"name": call["name"], "arguments": call["arguments"]}}
-            | (call.get("private", {}) if own else {"id": portable_id(call["id"])})
-            for call in calls
-        ]
-    return reply
-
-
-def _alternating(messages: Iterator[Json]) -> Iterator[Json]:
-    """Some providers insist that the assistant speaks before the user does again."""
-    previous = "assistant"
-    for message in messages:
-        if message["role"] == "user" and previous != "assistant":
-            yield {"role": "assistant", "content": "(Stopped before replying.)"}
-        previous = message["role"]
-        yield message
+    def _masked(self, message: _M) -> _M:
+        if isinstance(message, AssistantMessage):  # the model's own words, which its signatures may cover
+            return message
+        changes: Json = {"content": self._clean(message.content)}
+        if isinstance(message, UserMessage):
+            changes |= {name: self._clean(getattr(message, name)) for name in ("context", "hint", "typed")}
+        elif isinstance(message, ToolMessage):
+            changes["instructions"] = {path: self._clean(text) for path, text in message.instructions.items()}
+        return message._replace(**changes)  # type: ignore[return-value]

@@ -1,109 +1,112 @@
 """Running one reply's calls: reads together, patches in order and then through the gate."""
 
-from collections.abc import Callable, Generator, Iterator
+import threading
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from itertools import groupby
-from typing import TYPE_CHECKING
+from queue import SimpleQueue
 
-from copilot.agent.calls import Call
-from copilot.errors import Refusal, UsageError
-from copilot.events import Decision, Event, Proposal, ToolCall, ToolResult
-from copilot.text import well_formed
+from copilot.agent.gate import Gate
+from copilot.agent.history import History
+from copilot.agent.messages import Call, ToolMessage
+from copilot.agent.repeats import Repeats
+from copilot.context.instructions import folder_instructions
+from copilot.errors import Interrupted, Refusal, UsageError
+from copilot.events import Event, Outcome, ToolCall, ToolResult
+from copilot.text import one_line
+from copilot.tools import PATCH_TOOL
 from copilot.tools.tool import Context, Tool
 
-if TYPE_CHECKING:
-    from copilot.agent.gate import Gate
-
 _THREADS = 8
-_WARN_AT, STUCK_AT = 3, 5
 _CUT = "\n[Cut: the result was too long.]"
 
 
 class Runner:
-    """One turn's runner."""
+    """One turn's runner. With no gate, patches stay staged in memory."""
 
-    def __init__(
-        self,
-        tools: dict[str, Tool],
-        context: Context,
-        ask: Callable[[Proposal], Decision],
-        *,
-        yes: bool,
-        in_memory: bool,
-    ) -> None:
-        self._tools, self._context, self._ask = tools, context, ask
-        self._yes, self._in_memory = yes, in_memory
-        self.gate: Gate | None = None  # made by the first patch
-        self._streaks: dict[str, int] = {}
-        self._earlier_streaks: dict[str, int] = {}
+    def __init__(self, tools: Mapping[str, Tool], context: Context, history: History, gate: Gate | None) -> None:
+        self._tools, self._context, self._history, self._gate = tools, context, history, gate
+        self.repeats = Repeats()
 
-    @property
-    def is_stuck(self) -> bool:
-        return any(streak >= STUCK_AT for streak in self._streaks.values())
-
-    def run(self, calls: list[Call]) -> Iterator[Event]:
+    def run(self, calls: Sequence[Call]) -> Generator[Event, None, list[ToolResult]]:
+        """Each result is stored as soon as it is known."""
         self._context.workspace.visibility.refresh()
-        self._earlier_streaks, self._streaks = self._streaks, {}
-        for patches, group in groupby(calls, lambda call: call.name == "apply_patch"):
-            yield from (self._patch if patches else self._read)(list(group))
+        self.repeats.begin_reply()
+        stored = []
+        for are_patches, neighbours in groupby(calls, lambda call: call.name == PATCH_TOOL):
+            group = list(neighbours)
+            for call in group:
+                yield ToolCall(call.id, call.name, call.arguments)
+            results = (yield from self._patch(group)) if are_patches else self._read(group)
+            for call, result in zip(group, results, strict=True):
+                stored.append(self._store(self.repeats.noted(call, result)))
+                yield stored[-1]
+        return stored
 
-    def _read(self, calls: list[Call]) -> Iterator[Event]:
-        results: Iterator[ToolResult] = map(self._result, calls)
-        if len(calls) > 1:
-            from concurrent.futures import ThreadPoolExecutor
+    def _read(self, calls: list[Call]) -> Iterator[ToolResult]:
+        """The reads run on other threads, so that a cancellation need not wait for a long search."""
+        slots = threading.Semaphore(_THREADS)
+        mailboxes: list[SimpleQueue[ToolResult | BaseException | None]] = [SimpleQueue() for _ in calls]
 
-            pool = ThreadPoolExecutor(_THREADS)
-            results = pool.map(self._result, calls)
-            pool.shutdown(wait=False)  # Ctrl-C must not wait for a search
-        for call in calls:
-            yield ToolCall(call.id, call.name, call.arguments)
-            yield self._noting_repeats(call, next(results))
-
-    def _patch(self, calls: list[Call]) -> Iterator[Event]:
-        results = []
-        for call in calls:
-            yield ToolCall(call.id, call.name, call.arguments)
-            results.append(self._result(call))
-        if not self._in_memory and not all(result.is_error for result in results):
+        def work(call: Call, mailbox: SimpleQueue[ToolResult | BaseException | None]) -> None:
             try:
-                yield from self._write()
-            except Refusal as refusal:
-                results = [result if result.is_error else _error(result.id, refusal) for result in results]
-        yield from map(self._noting_repeats, calls, results)
+                with slots:
+                    mailbox.put(self._result(call))
+            except BaseException as error:
+                mailbox.put(error)
 
-    def _write(self) -> Generator[Event, None, None]:
-        from copilot.agent.gate import Gate
+        for job in zip(calls, mailboxes, strict=True):
+            threading.Thread(target=work, args=job, daemon=True).start()
+        cancel = self._context.cancel
+        for mailbox in mailboxes:
+            with cancel.calling(lambda: mailbox.put(None)):  # noqa: B023
+                result = mailbox.get()
+            cancel.raise_if_cancelled()
+            if isinstance(result, BaseException):
+                raise result
+            assert result
+            yield result
 
-        self.gate = self.gate or Gate(self._context.workspace, self._ask, yes=self._yes)
-        yield from self.gate.write_staged()
+    def _patch(self, calls: list[Call]) -> Generator[Event, None, Iterator[ToolResult]]:
+        results = [self._result(call) for call in calls]
+        staged = [result for result in results if not result.is_error]
+        if self._gate and staged:
+            settled = {result.id: result for result in (yield from self._gate.settle(staged))}
+            results = [settled.get(result.id, result) for result in results]
+        return iter(results)
 
     def _result(self, call: Call) -> ToolResult:
+        self._context.cancel.raise_if_cancelled()
         try:
-            if call.name not in self._tools:
-                why = (
-                    "files are read-only in this run" if call.name == "apply_patch" else f"there is no {call.name} tool"
-                )
-                raise Refusal(f"{why}. The tools are {', '.join(self._tools)}.")
-            if call.fault:
-                raise Refusal(call.fault)
-            result = ToolResult(call.id, well_formed(self._tools[call.name].call(self._context, call.arguments)))
-        except Refusal as refusal:
-            result = _error(call.id, refusal)
-        except UsageError:
+            content, summary, paths, images = self._tool_for(call).call(self._context, call.arguments)
+        except (UsageError, Interrupted):
             raise
+        except Refusal as refusal:
+            return _error(call, str(refusal))
         except Exception as error:  # whatever odd file or argument caused it, the turn should go on
-            result = _error(call.id, f"{call.name} failed ({getattr(error, 'strerror', None) or repr(error)}).")
-        if len(result.content) > self._context.budget:
-            return result._replace(content=result.content[: self._context.budget - len(_CUT)] + _CUT)
-        return result
+            return _error(call, f"{call.name} failed ({getattr(error, 'strerror', None) or repr(error)}).")
+        return ToolResult(call.id, call.name, Outcome.OK, content, summary, paths, images)
 
-    def _noting_repeats(self, call: Call, result: ToolResult) -> ToolResult:
-        key = repr((call.name, sorted(call.arguments.items()), result.content))
-        self._streaks[key] = streak = self._streaks.get(key, self._earlier_streaks.get(key, 0)) + 1
-        if streak < _WARN_AT:
-            return result
-        warning = f"\nWarning: you repeated this call {streak} times with the same result. Try another way, or answer."
-        return result._replace(content=result.content + warning)
+    def _tool_for(self, call: Call) -> Tool:
+        if call.name not in self._tools:
+            why = "files are read-only in this run" if call.name == PATCH_TOOL else f"there is no {call.name} tool"
+            raise Refusal(f"{why}. The tools are {', '.join(self._tools)}.")
+        if call.fault:
+            raise Refusal(call.fault)
+        return self._tools[call.name]
+
+    def _store(self, result: ToolResult) -> ToolResult:
+        workspace, budget = self._context.workspace, self._context.budget
+        content = result.content
+        if len(content) > budget:  # masked first, since a cut could leave a part of a secret that no rule knows
+            content = workspace.masker.mask(content)[: budget - len(_CUT)] + _CUT
+        rules = folder_instructions(workspace, result.paths, budget // 2)
+        if rules:
+            told = {path for m in self._history.messages if isinstance(m, ToolMessage) for path in m.instructions}
+            rules = {path: text for path, text in rules.items() if path not in told}
+        message = self._history.add(ToolMessage(content, result.id, result.is_error, result.images, rules))
+        return result._replace(content=message.content)
 
 
-def _error(call_id: str, reason: Refusal | str) -> ToolResult:
-    return ToolResult(call_id, well_formed(f"Error: {reason}"), is_error=True)
+def _error(call: Call, reason: str) -> ToolResult:
+    summary = one_line(reason.partition("\n")[0], 300)
+    return ToolResult(call.id, call.name, Outcome.ERROR, f"Error: {reason}", f"Error: {summary}")

@@ -1,6 +1,6 @@
 """Saved conversations: one append-only file of JSON lines each. docs/architecture.md has the format."""
 
-import fcntl
+import contextlib
 import json
 import os
 import time
@@ -8,82 +8,154 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from copilot.config import make_private, private_opener, project_state
+from copilot.agent.messages import Message, UserMessage, from_record, opens_turn, to_record
 from copilot.errors import UsageError
-from copilot.model.protocol import Json, encoded
-from copilot.text import one_line
+from copilot.events import Json
+from copilot.folders import make_private, private_opener, project_state
+from copilot.system.locks import try_lock
+from copilot.text import counted, json_line, one_line
 
 FORMAT = 1
+_SUFFIX = ".jsonl"
 
 
 class Summary(NamedTuple):
     id: str
     modified: float
-    first_prompt: str
+    title: str  # what the user first typed
 
 
 class Session:
-    """A session's file, which comes into being with its first record. One run at a time may append to it."""
+    """A session's file, which comes into being with the first request. One run at a time may append to it."""
 
-    def __init__(self, root: Path, name: str | None = None) -> None:
+    def __init__(self, root: Path, name: str | None = None, *, saves: bool = True) -> None:
         self.id = name or f"{time.strftime('%Y%m%d')}-{os.urandom(4).hex()}"
-        self._root = root
-        self._path = project_state(root, "sessions") / f"{self.id}.jsonl"
+        self.is_saved = name is not None
+        self.error: OSError | None = None  # why the latest records are not on disk
+        self._root, self._saves = root, saves
+        self._path = project_state(root, "sessions") / f"{self.id}{_SUFFIX}"
         self._descriptor: int | None = None
-        self._may_be_torn = name is not None
-        self.inherited: list[Json] = []  # the messages of the session that this one branches from
+        self._title: str | None = "" if name else None
+        # A record that a kill has torn must not run into the next one.
+        self._unwritten = [b"\n"] if name else []
 
-    @property
-    def is_saved(self) -> bool:
-        return self._descriptor is not None
+    def append(self, message: Message) -> None:
+        self._save({"message": to_record(message)}, [message])
 
-    def append(self, record: Json) -> None:
-        # A record torn by a kill or a full disk must not run into the next one.
-        data = b"\n" * self._may_be_torn + encoded(record)
-        self._may_be_torn = True
+    def replace(self, messages: list[Message]) -> None:
+        self._save({"messages": [to_record(message) for message in messages]}, messages)
+
+    def _save(self, record: Json, messages: list[Message]) -> None:
+        """A full or read-only disk is no reason to withhold an answer, so the record waits for the next try."""
+        if not self._saves:
+            return
+        self._unwritten.append(json_line(record))
+        if self._title is None:
+            first = next((m for m in messages if isinstance(m, UserMessage) and opens_turn(m)), None)
+            if not first:
+                return
+            self._title = one_line(first.as_typed)
+            self._unwritten.insert(0, json_line({"format": FORMAT, "root": str(self._root), "prompt": self._title}))
+        try:
+            self._write(b"".join(self._unwritten))
+        except OSError as error:
+            self.error = error
+        else:
+            self._unwritten, self.error, self.is_saved = [], None, True
+
+    def _write(self, data: bytes) -> None:
         if self._descriptor is None:
             make_private(self._path.parent)
-            self._claim()
-            messages = [*self.inherited, record.get("message", {})]
-            first = next((m["content"] for m in messages if m.get("role") == "user"), "")
-            header = {"format": FORMAT, "root": str(self._root), "prompt": one_line(first)}
-            data = encoded(header) + (encoded({"messages": self.inherited}) if self.inherited else b"") + data
+            self.claim()
         assert self._descriptor is not None
-        while data:
-            data = data[os.write(self._descriptor, data) :]
-        self._may_be_torn = False
-
-    def _claim(self) -> None:
-        descriptor = private_opener(str(self._path), os.O_WRONLY | os.O_APPEND | os.O_CREAT)
+        size = os.fstat(self._descriptor).st_size
         try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            while data:
+                data = data[os.write(self._descriptor, data) :]
         except OSError:
-            os.close(descriptor)
+            os.ftruncate(self._descriptor, size)
             raise
+
+    def claim(self) -> None:
+        descriptor = private_opener(str(self._path), os.O_WRONLY | os.O_APPEND | os.O_CREAT)
+        if not try_lock(descriptor):
+            os.close(descriptor)
+            raise BlockingIOError
         self._descriptor = descriptor
+
+    def mark_as_interactive(self) -> None:
+        """Have the REPL's `--continue` come back here, whatever scripts run meanwhile."""
+        if self.is_saved:
+            with contextlib.suppress(OSError), open(_marker(self._root), "w", opener=private_opener) as marker:
+                marker.write(self.id)
 
     def close(self) -> None:
         if self._descriptor is not None:
             os.close(self._descriptor)
             self._descriptor = None
 
-    @classmethod
-    def resume(cls, root: Path, name: str | None) -> tuple["Session", list[Json], bool]:
-        """The named or the latest session, its messages, and whether it had to branch as another run holds it."""
-        files = _files(root)
-        if name is not None:
-            files = [file for file in files if file.name == f"{name}.jsonl"]
-        if not files:
-            what = "no saved session" if name is None else f"no session {name}"
-            raise UsageError(f"This project has {what}. `copilot sessions` lists them.")
-        session = cls(root, files[0].name.removesuffix(".jsonl"))
-        try:
-            session._claim()
-        except OSError:
-            branch = cls(root)
-            branch.inherited = _messages(session._path)
-            return branch, list(branch.inherited), True
-        return session, _messages(session._path), False
+
+class Resumed(NamedTuple):
+    session: Session
+    messages: list[Message]
+    remarks: list[str]
+
+
+def resume(root: Path, session_id: str, *, saves: bool = True) -> Resumed:
+    path = project_state(root, "sessions") / f"{session_id}{_SUFFIX}"
+    session = Session(root, session_id) if saves else Session(root, saves=False)
+    remarks = []
+    try:
+        if saves:
+            session.claim()
+    except OSError as error:
+        session = Session(root)
+        why = "Another run has that session open" if isinstance(error, BlockingIOError) else "That session is read-only"
+        remarks.append(f"{why}, so this one goes on in a copy, {session.id}.")
+    messages, damaged = _read(path)
+    if damaged:
+        remarks.append(f"Skipped {counted(damaged, 'damaged message')} of {path}.")
+    return Resumed(session, messages, remarks)
+
+
+def latest(root: Path, *, interactive: bool) -> str:
+    ids = [_id_of(file) for file in _files(root)]
+    if not ids:
+        raise UsageError("This project has no saved session to continue.")
+    with contextlib.suppress(OSError, ValueError):
+        if interactive and (marked := _marker(root).read_text()) in ids:
+            return marked
+    return ids[0]
+
+
+def named(root: Path, start: str) -> str:
+    """The one id that begins with `start`."""
+    ids = [_id_of(file) for file in _files(root) if start and file.name.startswith(start)]
+    if start in ids:
+        return start
+    if not ids:
+        raise UsageError(f"This project has no session {start}. `copilot sessions` lists them.")
+    if len(ids) > 1:
+        raise UsageError(
+            f"{len(ids):,} sessions start with {start}, such as {ids[0]} and {ids[1]}. Give more of the id."
+        )
+    return ids[0]
+
+
+def summaries(root: Path) -> Iterator[Summary]:
+    """The latest first. Each file is opened only when its turn comes."""
+    for file in _files(root):
+        with contextlib.suppress(OSError):
+            title = next(_records(file.path), {}).get("prompt")
+            yield Summary(_id_of(file), file.stat().st_mtime, title if isinstance(title, str) else "")
+
+
+def _marker(root: Path) -> Path:
+    return project_state(root, "interactive-session")
+
+
+def _id_of(file: "os.DirEntry[str]") -> str:
+    return file.name.removesuffix(_SUFFIX)
 
 
 def _records(path: Path | str) -> Iterator[Json]:
@@ -91,34 +163,38 @@ def _records(path: Path | str) -> Iterator[Json]:
         for line in file:
             try:
                 record = json.loads(line)
-            except ValueError:
+            except (ValueError, RecursionError):
                 continue
             if isinstance(record, dict):
                 yield record
 
 
-def _messages(path: Path) -> list[Json]:
-    messages: list[Json] = []
+def _read(path: Path) -> tuple[list[Message], int]:
+    """A session's messages, and how many more were damaged."""
+    stored: list[Json] = []
     for record in _records(path):
         if record.get("format", FORMAT) != FORMAT:
             raise UsageError(f"{path} was written by a later release. Upgrade copilot to open it.")
-        messages = record.get("messages", messages)
+        if isinstance(record.get("messages"), list):
+            stored = record["messages"]
         if "message" in record:
-            messages.append(record["message"])
-    return messages
+            stored.append(record["message"])
+    messages = []
+    for record in stored:
+        with contextlib.suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            messages.append(from_record(record))
+    return messages, len(stored) - len(messages)
 
 
 def _files(root: Path) -> list["os.DirEntry[str]"]:
-    """The most recently used first."""
-    try:
-        with os.scandir(project_state(root, "sessions")) as entries:
-            files = [entry for entry in entries if entry.name.endswith(".jsonl")]
-    except (FileNotFoundError, NotADirectoryError):
-        return []
+    """The most recently used first. An empty file is what a failed save leaves."""
+    files = []
+    with (
+        contextlib.suppress(FileNotFoundError, NotADirectoryError),
+        os.scandir(project_state(root, "sessions")) as found,
+    ):
+        for entry in found:
+            with contextlib.suppress(OSError):
+                if entry.name.endswith(_SUFFIX) and entry.is_file() and entry.stat().st_size:
+                    files.append(entry)
     return sorted(files, key=lambda entry: entry.stat().st_mtime_ns, reverse=True)
-
-
-def summaries(root: Path) -> Iterator[Summary]:
-    for file in _files(root):
-        header = next(_records(file.path), {})
-        yield Summary(file.name.removesuffix(".jsonl"), file.stat().st_mtime, header.get("prompt", ""))

@@ -7,7 +7,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from copilot.model.protocol import Json
+from copilot.events import Json
 
 _SIGNATURE_MARK = "__thought__"  # litellm carries Gemini's signature in the call's id, after this
 

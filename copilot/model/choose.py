@@ -5,7 +5,7 @@ import os
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from copilot.config import Settings
+from copilot.config import Settings, with_profile
 from copilot.errors import UsageError
 
 DEFAULTS = {
@@ -72,3 +72,12 @@ def _ollama_model(url: str) -> str | None:
         return next((n for n in names if "tools" in ask("/api/show", {"model": n}).get("capabilities", ())), None)
     except (OSError, HTTPException, ValueError, LookupError, TypeError):
         return None
+
+
+def switched(settings: Settings, name: str, api_base: str | None = None) -> Settings:
+    """The settings after `/model NAME [API_BASE]`. An endpoint must not be sent another provider's key."""
+    if name in settings.profiles and not api_base:
+        return with_profile(settings, name)
+    same_provider = name.rpartition("/")[0].split("/")[0] == (settings.model or "").rpartition("/")[0].split("/")[0]
+    api_base = api_base or (settings.api_base if same_provider else None)
+    return settings._replace(model=name, api_base=api_base, origins={**settings.origins, "model": "/model"})

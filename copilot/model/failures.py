@@ -5,8 +5,9 @@ import time
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from copilot.model.environment import without_secrets
-from copilot.model.protocol import ModelError, Target
+from copilot.model.host.environment import without_secrets
+from copilot.model.protocol import ErrorKind, ModelError
+from copilot.model.target import Target
 from copilot.text import one_line
 
 MAX_WAIT_SECONDS = 60
@@ -45,14 +46,14 @@ def explain(error: BaseException, target: Target, key_variable: str, *, streamin
         return ModelError(f"The quota for {target.model} is spent: {said} Check the account behind {key_variable}.")
     may_overflow = status != 429 and ((status or 0) < 500 or mentions("exceed|too long"))
     if may_overflow and (status == 413 or "ContextWindowExceededError" in kinds or mentions(_OVERFLOW)):
-        return ModelError(f"The request is too large for {target.model}: {said}", "overflow")
+        return ModelError(f"The request is too large for {target.model}: {said}", ErrorKind.OVERFLOW)
     if status == 404:
         return ModelError(f"{target.model} was not found at {where}: {said} Check --model and --api-base.")
     if status in (400, 422) and mentions("tool.choice"):
-        return ModelError(f"{target.model} refused the request: {said}", "unforceable")
+        return ModelError(f"{target.model} refused the request: {said}", ErrorKind.CANNOT_FORCE)
     if status in (408, 429) or (status or 0) >= 500 or (streaming and status is None):
         what = "is rate limited" if status == 429 else "broke off its reply" if streaming else f"failed ({status})"
-        return ModelError(f"{target.model} {what}: {said}", "passing", _retry_after(causes))
+        return ModelError(f"{target.model} {what}: {said}", ErrorKind.RETRYABLE, _retry_after(causes))
     return ModelError(f"{target.model} refused the request: {said}")
 
 

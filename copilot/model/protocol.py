@@ -1,53 +1,82 @@
-"""What the CLI and the host say to each other: one request a connection, then events, each a line of JSON."""
+"""What the rest of the program knows of a model."""
 
-import json
-from typing import Any, NamedTuple
+from collections.abc import Generator
+from enum import StrEnum, auto
+from typing import NamedTuple, Protocol
 
-from copilot.errors import CopilotError
-from copilot.events import Usage
+from copilot.cancel import CancelToken
+from copilot.errors import CopilotError, ExitCode
+from copilot.events import Event, Json, Usage
 
-Json = dict[str, Any]
-
-
-class Target(NamedTuple):
-    """A model and how to reach it."""
-
-    model: str
-    api_base: str | None = None
-    context_window: int | None = None
-    reasoning_effort: str | None = None
-    timeout: float = 600
-    weights: str | None = None  # the GGUF file of an embedded model
+# The choices of a request beside a tool's name.
+AUTO, ANY, NONE = "auto", "any", "none"
 
 
 class Traits(NamedTuple):
-    """What is known of a model."""
-
     window: int
-    priced: bool
-    forces_tools: bool  # whether `tool_choice` can make it call one
-    strict_tools: bool
-    sees_images: bool
-    writes_envelopes: bool
-    small: bool
+    priced: bool = False
+    forces_tools: bool = True  # whether `tool_choice` can make it call one
+    strict_tools: bool = False
+    sees_images: bool = True
+    writes_envelopes: bool = False
+    embedded: bool = False
+
+
+class Request(NamedTuple):
+    messages: list[Json]  # in the form of OpenAI's Chat Completions
+    tools: list[Json]
+    tool_choice: str = AUTO
+    reply_schema: Json | None = None  # the server holds the reply's text to this JSON Schema
+    session: str = ""  # the same for requests that extend one another, so that a service can route them to one cache
+
+
+class RawCall(NamedTuple):
+    """A call as the model wrote it. Any part may be empty or wrong."""
+
+    id: str
+    name: str
+    arguments: str
+    private: Json = {}  # noqa: RUF012
 
 
 class Reply(NamedTuple):
     text: str
-    calls: list[Json]  # id, name, arguments (unparsed), private
+    calls: list[RawCall]
     private: Json  # message fields that go back to this model alone
     truncated: bool
     usage: Usage
 
 
-class ModelError(CopilotError):
-    """`kind` is passing (worth a retry), overflow, unforceable, usage or fatal."""
+class ErrorKind(StrEnum):
+    RETRYABLE = auto()
+    OVERFLOW = auto()  # too many tokens for the model's window
+    TOO_LARGE = auto()  # too large for some other limit, which says nothing about the window
+    IMAGE_REFUSED = auto()
+    CANNOT_FORCE = auto()
+    USAGE = auto()
+    FATAL = auto()
 
-    def __init__(self, message: str, kind: str = "fatal", wait: float | None = None) -> None:
+
+class ModelError(CopilotError):
+    def __init__(self, message: str, kind: ErrorKind = ErrorKind.FATAL, wait: float | None = None) -> None:
         super().__init__(message)
         self.kind, self.wait = kind, wait
-        self.exit_code = 2 if kind == "usage" else 1
+        self.exit_code = ExitCode.USAGE if kind is ErrorKind.USAGE else ExitCode.FAILED
 
 
-def encoded(message: Json) -> bytes:
-    return json.dumps(message, separators=(",", ":")).encode() + b"\n"
+class Model(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def known_traits(self) -> Traits | None:
+        """The traits, once they have been fetched."""
+
+    def start(self) -> None:
+        """Begin to get ready, without waiting and without failing."""
+
+    def fetch_traits(self, cancel: CancelToken) -> Traits:
+        """The first call may take seconds, as it can start a host and load weights."""
+
+    def stream(self, request: Request, cancel: CancelToken) -> Generator[Event, None, Reply]:
+        """One reply, after any retries. Cancelling, or closing the generator, closes the provider's stream."""

@@ -10,12 +10,13 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from copilot.events import Usage
+from copilot.events import Json, Usage
 from copilot.model import local
 from copilot.model.assembly import Assembly, LoopWatch
 from copilot.model.failures import explain
 from copilot.model.local.process import server_for
-from copilot.model.protocol import Json, ModelError, Target, Traits
+from copilot.model.protocol import ErrorKind, ModelError, Request, Traits
+from copilot.model.target import Target
 
 # Without these, importing litellm loads a `.env` and downloads two tables.
 os.environ.update(
@@ -62,7 +63,7 @@ def _route(model: str, api_base: str | None) -> _Route:
     except Exception:
         if not api_base:
             cure = "Put its provider in front, as in anthropic/NAME, openai/NAME or ollama_chat/NAME, or use `local`."
-            raise ModelError(f"The model {model} is unknown. {cure}", "usage") from None
+            raise ModelError(f"The model {model} is unknown. {cure}", ErrorKind.USAGE) from None
         name, provider = model, "openai"
     model = f"{provider}/{name}"
     # Not `get_model_info`, which asks some providers over the network.
@@ -81,22 +82,23 @@ def _is_free(target: Target, route: _Route) -> bool:
     return bool(target.weights) or route.provider == "ollama_chat"
 
 
-async def describe(target: Target) -> Traits:
+async def describe(target: Target, send: Callable[[Json], None]) -> None:
     route = _route(target.model, target.api_base)
     _endpoint(target, route)  # so that a missing key is told before anything is stored
     if target.weights:
         await server_for(target.weights, _window(target, route))
     thinks = route.is_claude and target.reasoning_effort not in (None, "none")
     can_force = route.facts.get("supports_forced_tool_use", True) and route.facts.get("supports_tool_choice", True)
-    return Traits(
+    traits = Traits(
         window=_window(target, route),
         priced=_is_free(target, route) or "input_cost_per_token" in route.facts,
         forces_tools=can_force and not thinks and route.provider != "ollama_chat",
         strict_tools=route.provider in ("openai", "azure") and bool(route.facts.get("supports_response_schema")),
         sees_images=not target.weights and route.facts.get("supports_vision") is not False,
         writes_envelopes=bool(re.search(r"gpt-(4\.1|[5-9]|oss)|codex|/o[34]", route.model)),
-        small=bool(target.weights),
+        embedded=bool(target.weights),
     )
+    send({"type": "traits", "traits": traits._asdict()})
 
 
 def _endpoint(target: Target, route: _Route) -> Json:
@@ -111,13 +113,14 @@ def _endpoint(target: Target, route: _Route) -> Json:
     raise ModelError(f"{target.model} needs a key. Set {route.key_variable}, or choose another --model.")
 
 
-async def complete(
-    target: Target, send: Callable[[Json], None], messages: list[Json], tools: list[Json], tool_choice: str
-) -> None:
+async def complete(target: Target, send: Callable[[Json], None], **fields: Any) -> None:
+    messages, tools, tool_choice, reply_schema, _ = Request(**fields)
     route = _route(target.model, target.api_base)
     arguments = _endpoint(target, route) | _options(target, route, tools, tool_choice)
     if target.weights:
         arguments |= await server_for(target.weights, _window(target, route))
+    if reply_schema:
+        arguments["response_format"] = {"type": "json_schema", "json_schema": {"name": "reply", "schema": reply_schema}}
     if route.is_claude:
         _mark_cache(messages)
     assembly, usage, stream = Assembly(), None, None
@@ -140,7 +143,7 @@ async def complete(
     else:
         # litellm labels a stream that closes cleanly, but early, `stop`.
         if not (looping or stream.received_finish_reason or stream.intermittent_finish_reason):
-            raise ModelError(f"{target.model} broke off its reply.", "passing")
+            raise ModelError(f"{target.model} broke off its reply.", ErrorKind.RETRYABLE)
         if assembly.finish_reason == "content_filter":
             raise ModelError(f"The content filter of {target.model} stopped its reply. Try other words.")
         send({"type": "reply", **assembly.reply(), "usage": _usage(target, route, usage)})
@@ -190,3 +193,6 @@ def _usage(target: Target, route: _Route, usage: Any) -> Usage:
             cost = None
     cached = getattr(usage.prompt_tokens_details, "cached_tokens", None) or 0
     return Usage(usage.prompt_tokens, cached, usage.completion_tokens, cost)
+
+
+ACTIONS: dict[str, Callable[..., Any]] = {"describe": describe, "complete": complete}

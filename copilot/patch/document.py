@@ -4,9 +4,10 @@ import codecs
 from bisect import bisect_left
 from itertools import accumulate
 
+from copilot.encoding import encoding_of
 from copilot.patch.diff import changed_spans
 from copilot.patch.operations import PatchError
-from copilot.text import common_ends, encoding_of, split_lines
+from copilot.text import common_ends, split_lines
 
 _MARKS = {  # the UTF-32 marks first, since one starts like a UTF-16 mark
     codecs.BOM_UTF32_LE: "utf-32-le",

@@ -3,7 +3,8 @@
 from copilot.tools import apply_patch, grep, list_dir, read_file
 from copilot.tools.tool import Tool
 
-NAMES = ("read_file", "list_dir", "grep", "apply_patch")
+PATCH_TOOL = "apply_patch"
+NAMES = ("read_file", "list_dir", "grep", PATCH_TOOL)
 
 
 def toolbox(*, envelope: bool) -> dict[str, Tool]:

@@ -1,5 +1,5 @@
 from copilot.errors import Refusal
-from copilot.tools.tool import Context, FlatTool
+from copilot.tools.tool import Context, FlatTool, Result
 
 
 def apply_patch(
@@ -9,13 +9,13 @@ def apply_patch(
     new_text: str | None = None,
     replace_all: bool = False,
     patch: str = "",
-) -> str:
+) -> Result:
     """Stage an edit. The result holds only once the gate has written it."""
     # Most turns edit nothing, so they need not load the matcher.
     from copilot.patch.operations import Operation, Replacement
     from copilot.patch.parse import parse
-    from copilot.workspace.diffs import summary
-    from copilot.workspace.staging import stage
+    from copilot.workspace.changes.diffs import summary
+    from copilot.workspace.changes.staging import stage
 
     if patch.strip():
         if old_text or new_text:
@@ -28,7 +28,9 @@ def apply_patch(
     else:
         edit = Replacement(old_text or "", new_text, replace_all)
         operations = [Operation("update" if old_text else "add", path, edit)]
-    return summary(stage(context.workspace, operations))
+    changes = stage(context.workspace, operations)
+    described = summary(changes)
+    return Result(described, described, tuple(change.path for change in changes))
 
 
 _PARAMETERS = {

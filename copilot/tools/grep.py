@@ -4,13 +4,13 @@ from itertools import islice
 
 from copilot.errors import Refusal
 from copilot.text import bare_lines, counted, shorten
-from copilot.tools.tool import Context, FlatTool
+from copilot.tools.tool import Context, FlatTool, Result
 from copilot.workspace.files import Workspace
-from copilot.workspace.pattern import Pattern
-from copilot.workspace.ripgrep import candidates
-from copilot.workspace.rules import FILE, FOLDER, Rules
-from copilot.workspace.search import FileHits, Search
+from copilot.workspace.search.hits import FileHits, Search
+from copilot.workspace.search.pattern import Pattern
+from copilot.workspace.search.ripgrep import candidates
 from copilot.workspace.syntax import definitions
+from copilot.workspace.visibility.rules import FILE, FOLDER, Rules
 
 _MAX_HITS = 200
 _HITS_PER_FILE = 30
@@ -22,7 +22,7 @@ _HINT_FILES = 400
 
 def grep(
     where: Context, pattern: str, path: str = ".", glob: str = "", ignore_case: bool = False, context: int = 0
-) -> str:
+) -> Result:
     if not pattern or len(pattern) > 2000 or "\0" in pattern:
         raise Refusal("pattern must be 1 to 2,000 characters of text. To see file names, use list_dir.")
     if "\n" in pattern.strip("\n"):
@@ -49,7 +49,7 @@ def grep(
     if search.skipped:
         names = shorten(", ".join(search.skipped), 200)
         notes.append(f"{counted(len(search.skipped), 'file')} too large or unreadable to search: {names}")
-    return "\n".join(lines + notes)
+    return Result("\n".join(lines + notes), "searched")
 
 
 def _matching(paths: Iterable[str], glob: str, folder: str) -> Iterable[str]:

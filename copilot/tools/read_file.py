@@ -1,20 +1,20 @@
 from copilot.errors import Refusal
 from copilot.text import bare_lines, counted
-from copilot.tools.tool import Context, FlatTool
+from copilot.tools.tool import Context, FlatTool, Result
 from copilot.workspace.syntax import Definition, definitions
 
 _PAGE_LINES = 2000
 _LINE_CHARS = 2000
 
 
-def read_file(context: Context, path: str, start_line: int | None = None, end_line: int | None = None) -> str:
+def read_file(context: Context, path: str, start_line: int | None = None, end_line: int | None = None) -> Result:
     path = context.workspace.resolve(path)
     if context.workspace.is_folder(path):
         raise Refusal(f"{path or '.'} is a folder. Use list_dir.")
     text = context.workspace.read_text(path)
     lines = bare_lines(text)
     if not lines:
-        return f"{path} is empty."
+        return Result(f"{path} is empty.", "empty", (path,))
     first = max(start_line or 1, 1)
     last = min(end_line, len(lines)) if end_line and end_line > 0 else len(lines)
     if first > len(lines):
@@ -33,7 +33,7 @@ def read_file(context: Context, path: str, start_line: int | None = None, end_li
         page.append(f"[Cut: lines {first}-{end} of {len(lines)}. Go on with start_line={end + 1}.]")
     elif len(page) < len(lines):
         page.append(f"[Lines {first}-{end} of {len(lines)}.]")
-    return outline + "\n".join(page)
+    return Result(outline + "\n".join(page), counted(end - first + 1, "line"), (path,))
 
 
 def _page(lines: list[str], first: int, last: int, room: int) -> list[str]:

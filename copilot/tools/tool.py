@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
+from copilot.cancel import CancelToken
 from copilot.errors import Refusal
 from copilot.text import shorten
 from copilot.workspace.files import Workspace
@@ -14,13 +15,24 @@ _TYPES = {"string": str, "integer": int, "boolean": bool}
 
 class Context(NamedTuple):
     workspace: Workspace
-    budget: int = MAX_RESULT_CHARS  # characters in one result
+    cancel: CancelToken
+    budget: int = MAX_RESULT_CHARS  # characters in one result, as `weight_of` counts them
+    sees_images: bool = False
+
+
+class Result(NamedTuple):
+    """What a tool found or staged. One that cannot do its job raises `Refusal`."""
+
+    content: str  # for the model
+    summary: str  # for a person: one line, or one a file
+    paths: tuple[str, ...] = ()  # the files that it shows or changes
+    images: tuple[str, ...] = ()  # data URLs
 
 
 class Tool(Protocol):
     def schema(self, name: str) -> dict[str, Any]: ...
 
-    def call(self, context: Context, arguments: dict[str, Any]) -> str: ...
+    def call(self, context: Context, arguments: dict[str, Any]) -> Result: ...
 
 
 class FlatTool(NamedTuple):
@@ -29,7 +41,7 @@ class FlatTool(NamedTuple):
     description: str
     parameters: dict[str, str]  # name: JSON type
     required: tuple[str, ...]
-    run: Callable[..., str]
+    run: Callable[..., Result]
 
     def schema(self, name: str) -> dict[str, Any]:
         properties = {parameter: {"type": kind} for parameter, kind in self.parameters.items()}
@@ -39,7 +51,7 @@ class FlatTool(NamedTuple):
             "function": {"name": name, "description": self.description, "parameters": parameters},
         }
 
-    def call(self, context: Context, arguments: dict[str, Any]) -> str:
+    def call(self, context: Context, arguments: dict[str, Any]) -> Result:
         given = {name: arguments[name] for name in self.parameters if arguments.get(name) is not None}
         if missing := [name for name in self.required if name not in given]:
             raise Refusal(f"the parameter {missing[0]} is required. The parameters are {', '.join(self.parameters)}.")

@@ -2,15 +2,17 @@
 
 import os
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from copilot.encoding import decode
 from copilot.errors import Refusal
-from copilot.text import decode, shorten
+from copilot.masking.masker import Masker
+from copilot.text import shorten
 from copilot.workspace.disk import MAX_FILE_BYTES, Change, Node, node_at, read_regular
-from copilot.workspace.visibility import Visibility
+from copilot.workspace.visibility.layers import Visibility
 
 _HINT_FILES = 20_000  # looked through for a name like a missing one
 
@@ -23,13 +25,16 @@ class Listing(NamedTuple):
 
 
 class Workspace:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, masker: Masker | None = None, added: Iterable[Path] = ()) -> None:
+        """`added` are further folders that may be read, and never written."""
+        self.masker = masker or Masker()
+        self.unsaved_text: Callable[[str], str | None] = lambda _: None  # an editor's buffer for a resolved path
         self.root = root
         self.visibility = Visibility(root)
         self.staged: dict[str, Change] = {}
         self._base = os.path.join(root, "")
 
-    def resolve(self, given: str, *, follow: bool = True) -> str:
+    def resolve(self, given: str, *, follow: bool = True, writing: bool = False) -> str:
         """The real path of `given`, from the root. Refuses unless both it and what it leads to are visible."""
         shown = shorten(given, 200)
         if "\0" in given or len(given) > 4096 or given.count("/") > 200:
@@ -95,7 +100,7 @@ class Workspace:
         raise FileNotFoundError(path)
 
     def read_text(self, path: str, limit: int = MAX_FILE_BYTES) -> str:
-        """The text at a resolved path."""
+        """The masked text at a resolved path."""
         try:
             text = decode(self.read_bytes(path, limit))
         except (FileNotFoundError, NotADirectoryError):
@@ -106,7 +111,7 @@ class Workspace:
             raise Refusal(f"cannot read {path or '.'}: {refusal}") from None
         if text is None:
             raise Refusal(f"cannot read {path}: it is a binary file.")
-        return text
+        return self.masker.mask(text)
 
     def missing(self, path: str) -> Refusal:
         """The error for a path that does not exist, with the nearest visible ones."""
@@ -164,6 +169,14 @@ class Workspace:
             return False
         return True
 
+    def is_writable(self, path: str) -> bool:
+        """Whether `path` is the project's own: visible, and in no dependency or added folder."""
+        try:
+            self.resolve(path, writing=True)
+        except Refusal:
+            return False
+        return True
+
     def walk(self, path: str = "") -> Iterator[str]:
         """The visible files below a resolved folder, shallow ones first."""
         waiting = deque([path])
@@ -184,24 +197,6 @@ class Workspace:
             prefix = folder and folder + "/"
             names = self.visibility.visible_among(prefix, self._entries(folder)[0], folders=True)
             waiting.extend(prefix + name for name in sorted(names))
-
-    def instructions(self) -> Iterator[tuple[str, str]]:
-        """The name and text of each AGENTS.md (else CLAUDE.md), from the git top down to the root."""
-        top = self.visibility.top
-        for folder in reversed([self.root, *self.root.parents][: self.visibility.prefix.count("/") + 1]):
-            for file in (folder / "AGENTS.md", folder / "CLAUDE.md"):
-                both = {file, Path(os.path.realpath(file))}
-                if not os.path.isfile(file) or not all(path.is_relative_to(folder) for path in both):
-                    continue
-                if any(self.visibility.hidden_from_top(str(path.relative_to(top))) for path in both):
-                    continue
-                try:
-                    text = decode(read_regular(file))
-                except (OSError, Refusal):
-                    continue
-                if text and text.strip():
-                    yield os.path.relpath(file, self.root), text
-                    break
 
 
 def _folded(name: str) -> str:

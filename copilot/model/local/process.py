@@ -7,7 +7,8 @@ import sys
 import tempfile
 from typing import NamedTuple
 
-from copilot.model.protocol import Json, ModelError
+from copilot.events import Json
+from copilot.model.protocol import ModelError
 from copilot.text import one_line
 
 

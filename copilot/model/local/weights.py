@@ -7,8 +7,8 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from copilot.config import cache_dir
 from copilot.errors import CopilotError, UsageError
+from copilot.folders import cache_dir
 from copilot.text import one_line
 
 QWEN, QWEN_FILE = "Qwen/Qwen3-4B-GGUF", "Qwen3-4B-Q4_K_M.gguf"

@@ -1,0 +1,1 @@
+"""The policies, one a file. `copilot/turn.py` lists them in order."""

@@ -1,0 +1,1 @@
+"""All help for small models."""

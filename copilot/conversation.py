@@ -1,0 +1,297 @@
+"""The one owner of a conversation's state. A front end calls its methods, listens to its events, and sets nothing.
+
+One thread at a time works a conversation. `steer`, `take_queued`, `cancel`, `set_mode` and the properties may be
+used from any other.
+"""
+
+import contextlib
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from copilot.agent import sessions
+from copilot.agent.history import History
+from copilot.agent.messages import AssistantMessage, Message, UserMessage, opens_turn
+from copilot.agent.policy import Stop
+from copilot.agent.requester import Requester
+from copilot.agent.sessions import Session
+from copilot.answers import unmasked
+from copilot.cancel import CancelToken
+from copilot.config import Settings
+from copilot.context.commands import home_skill_folders
+from copilot.context.prompt import Prompt
+from copilot.errors import CopilotError, Interrupted, UsageError
+from copilot.events import Ask, Done, Events, Notice, Proposal, Status, Usage, Waiting
+from copilot.masking.masker import Masker
+from copilot.model.protocol import Model
+from copilot.system.processes import Ran
+from copilot.text import counted, tagged, tail_of
+from copilot.turn import Parties, Turn, TurnOptions
+from copilot.workspace.files import Workspace
+
+_COMMAND_OUTPUT_CHARS = 16_000
+
+
+class Setup(NamedTuple):
+    """What a front end gives a conversation."""
+
+    root: Path
+    settings: Settings
+    ask: Ask
+    open_model: Callable[[Settings], tuple[Model, list[str]]]  # the model, and what to tell the user of it
+    added: Sequence[Path] = ()  # further folders that the model may read
+    interactive: bool = False
+    saves: bool = True
+    unsaved_text: Callable[[str], str | None] | None = None  # an editor's buffer for a path, if it has one
+
+
+class Meter(NamedTuple):
+    """What a status line shows."""
+
+    model: str
+    window: int | None  # None: not known yet
+    tokens: int
+    usage: Usage
+
+
+class Conversation:
+    def __init__(self, setup: Setup, session_id: str | None = None) -> None:
+        """Goes on with a saved session, if one is named. The model starts to get ready."""
+        self._setup, self._settings = setup, setup.settings
+        self._model, self._remarks = setup.open_model(setup.settings)
+        self._model.start()
+        masker = Masker(enabled=setup.settings.mask_secrets)
+        self.workspace = Workspace(setup.root, masker, [*setup.added, *home_skill_folders()])
+        if setup.unsaved_text:
+            self.workspace.unsaved_text = setup.unsaved_text
+        self._inbox: deque[Prompt] = deque()
+        self._cancel = CancelToken()
+        self._usage = Usage()
+        self._told: set[str] = set()
+        self._requester: Requester | None = None
+        self._history = History(Session(setup.root, saves=setup.saves), masker)
+        if session_id:
+            self.resume(session_id)
+
+    # What there is to see.
+
+    @property
+    def settings(self) -> Settings:
+        return self._settings
+
+    @property
+    def session_id(self) -> str:
+        return self._history.session.id
+
+    @property
+    def is_saved(self) -> bool:
+        return self._history.session.is_saved
+
+    @property
+    def messages(self) -> Sequence[Message]:
+        return tuple(self._history.messages)
+
+    @property
+    def last_reply(self) -> AssistantMessage | None:
+        return next((m for m in reversed(self._history.messages) if isinstance(m, AssistantMessage)), None)
+
+    @property
+    def meter(self) -> Meter:
+        requester = self._requester
+        traits = requester.traits if requester else self._model.known_traits
+        tokens = self._history.tokens(requester.fixed_tokens if requester else 0)
+        usage = self._usage.plus(requester.usage) if requester else self._usage
+        return Meter(self._model.name, traits.window if traits else None, tokens, usage)
+
+    def take_remarks(self) -> list[str]:
+        """What the user has yet to be told. The next turn tells what is not taken."""
+        remarks, self._remarks = self._remarks, []
+        return remarks
+
+    def warm(self) -> None:
+        """Wait until the model is ready. Any thread may call this. The first turn reports a failure."""
+        with contextlib.suppress(CopilotError):
+            self._model.fetch_traits(CancelToken())
+
+    # Work, which `cancel` stops.
+
+    def begin(self) -> None:
+        """Forget an earlier `cancel`. Call this where work is decided on, so that no later one can be missed."""
+        self._cancel = CancelToken()
+
+    def cancel(self, reason: Interrupted | None = None) -> None:
+        """Stop the work under way, and any other until `begin`."""
+        self._cancel.cancel(reason)
+
+    def send(self, prompt: Prompt, options: TurnOptions | None = None) -> Events:
+        """One turn. Its last event is `Done`, whatever goes wrong."""
+        with contextlib.closing(self._turn(prompt, options or TurnOptions())) as events:
+            yield from unmasked(events, self.workspace.masker)
+
+    def steer(self, prompt: Prompt) -> None:
+        """Have `prompt` join the turn under way, before its next request."""
+        self._inbox.append(prompt.masked(self.workspace.masker))
+
+    def take_queued(self) -> list[Prompt]:
+        """The prompts given to `steer` that have not joined, as the turn ended first."""
+        taken = []
+        with contextlib.suppress(IndexError):
+            while True:
+                taken.append(self._inbox.popleft())
+        return taken
+
+    def _turn(self, prompt: Prompt, options: TurnOptions) -> Events:
+        yield from map(Notice, self.take_remarks())
+        yield Waiting("Starting")
+        try:
+            parties = Parties(self._settings, self.workspace, self._ready_requester(), self._setup.ask, self._cancel)
+        except CopilotError as error:
+            yield Done(Status.ERROR, error.exit_code, error=str(error), interrupted=isinstance(error, Interrupted))
+            return
+        turn = Turn(parties, options, f"{time.time_ns():020d}")
+        yield from (Notice(remark) for remark in turn.remarks if remark not in self._told)
+        self._told.update(turn.remarks)
+        ending: Stop | CopilotError
+        try:
+            ending = yield from turn.run(prompt)
+        except CopilotError as error:
+            ending = error
+        done = turn.outcome(ending)
+        if options.in_memory and done.changed:
+            self._history.note("The edits above were only shown to the user as a diff, and were not written.")
+        yield from self._closing_notices()
+        yield done._replace(session=self.session_id if self.is_saved else None)
+
+    def _ready_requester(self) -> Requester:
+        """The requester, with its count of usage started anew."""
+        if not self._requester:
+            self._requester = Requester(self._model, self._model.fetch_traits(self._cancel), self._history, self._inbox)
+        self._usage = self.meter.usage
+        self._requester.begin(self._requester.preamble, self._cancel)
+        return self._requester
+
+    def _drop_requester(self) -> None:
+        self._usage, self._requester = self.meter.usage, None
+
+    def _closing_notices(self) -> Iterator[Notice]:
+        if masked := self.workspace.masker.take_count():
+            yield Notice(f"Masked {counted(masked, 'secret')}.")
+        if error := self._history.session.error:
+            yield Notice(f"The session could not be saved: {error.strerror}.", important=True)
+        if self._setup.interactive:
+            self._history.session.mark_as_interactive()
+
+    def compact(self, focus: str = "") -> Events:
+        if not (yield from self._ready_requester().compact(everything=True, focus=focus)):
+            yield Notice("There is too little to compact.")
+
+    def run_check(self) -> Events:
+        """Run the check now. The model hears of it with the next message."""
+        from copilot.agent.policies.check import run_check
+
+        if not self._settings.check:
+            raise UsageError("There is no check yet. Set one with /check COMMAND.")
+        checked = yield from run_check(self._settings, self.workspace, self._cancel)
+        self._history.note(f"{checked.verdict}\n{tagged('output', checked.output)}")
+
+    def look(self, tool: str, **arguments: object) -> str:
+        """What one of the reading tools would show the model."""
+        from copilot.tools import toolbox
+        from copilot.tools.tool import Context
+
+        self.workspace.visibility.refresh(index=True)
+        return toolbox(envelope=False)[tool].call(Context(self.workspace, self._cancel), arguments).content
+
+    def note_command(self, command: str, ran: Ran) -> bool:
+        """Tell the model of a command that the user ran. Returns whether its output had to be cut."""
+        output = self.workspace.masker.mask(ran.output)
+        tail = tail_of(output, _COMMAND_OUTPUT_CHARS)
+        self._history.note(f"I ran `{command}`, which {ran.ending}.\n{tagged('output', tail)}")
+        return tail != output
+
+    # Settings.
+
+    def set_mode(self, *, read_only: bool | None = None, yes: bool | None = None) -> None:
+        """Takes effect with the next turn."""
+        settings = self._settings
+        self._settings = settings._replace(
+            read_only=settings.read_only if read_only is None else read_only, yes=settings.yes if yes is None else yes
+        )
+
+    def set_check(self, command: str | None) -> None:
+        self._settings = self._settings._replace(check=command)
+
+    def switch_model(self, name: str, api_base: str | None = None) -> None:
+        """`name` is a model's or a profile's. A wrong name or a missing key leaves the old model in place."""
+        from copilot.model.choose import switched
+
+        settings = switched(self._settings._replace(model=self._model.name), name, api_base)
+        model, remarks = self._setup.open_model(settings)
+        model.fetch_traits(self._cancel)
+        self._drop_requester()
+        self._settings, self._model = settings, model
+        self._remarks += remarks
+
+    # Sessions.
+
+    def clear(self) -> None:
+        self._open(Session(self._setup.root, saves=self._setup.saves), [])
+
+    def resume(self, start_of_id: str) -> None:
+        session_id = sessions.named(self._setup.root, start_of_id)
+        if session_id == self.session_id:
+            return
+        session, messages, remarks = sessions.resume(self._setup.root, session_id, saves=self._setup.saves)
+        self._open(session, messages)
+        if session.id != session_id:
+            session.replace(self._history.messages)
+        self._remarks += remarks
+
+    def _open(self, session: Session, messages: list[Message]) -> None:
+        self._drop_requester()
+        self._history.session.close()
+        self._history = History(session, self.workspace.masker, messages)
+
+    def close(self) -> None:
+        self.cancel()
+        self._history.session.close()
+
+    # Files. Each of these acts on this conversation's turns alone.
+
+    def changes(self) -> Proposal:
+        """How the files that this conversation has written differ now from what they were before."""
+        from copilot.workspace.changes import undo
+        from copilot.workspace.changes.diffs import for_review
+
+        return Proposal(for_review(undo.changes_since_start(self._setup.root, self.session_id)), [])
+
+    def undo(self, *, force: bool = False) -> list[str]:
+        from copilot.workspace.changes import undo
+
+        paths = undo.undo(self._setup.root, session=self.session_id, force=force)
+        self._history.note(f"I undid your last edits. These files are as they were before: {', '.join(paths)}")
+        return paths
+
+    def redo(self, *, force: bool = False) -> list[str]:
+        from copilot.workspace.changes import undo
+
+        paths = undo.redo(self._setup.root, session=self.session_id, force=force)
+        self._history.note(f"I put back the edits that I had undone, in: {', '.join(paths)}")
+        return paths
+
+    def rewind(self, count: int, *, force: bool = False) -> tuple[str, list[str]]:
+        """Go back to before the `count`th last request. Returns what the user typed for it, and the paths restored."""
+        from copilot.workspace.changes import undo
+
+        messages = self._history.messages
+        requests = [(at, m) for at, m in enumerate(messages) if isinstance(m, UserMessage) and opens_turn(m)]
+        if not 1 <= count <= len(requests):
+            raise UsageError(f"This conversation has {counted(len(requests), 'message')} of yours to go back to.")
+        position, request = requests[-count]
+        # A request that an earlier release saved has no turn id, and no undo record names its session.
+        first_turn = next((m.turn for _, m in requests[-count:] if m.turn), None)
+        paths = undo.undo_since(self._setup.root, self.session_id, first_turn, force=force) if first_turn else []
+        self._history.replace(messages[:position])
+        return self.workspace.masker.unmask_answer(request.as_typed), paths

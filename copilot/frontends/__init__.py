@@ -1,0 +1,1 @@
+"""The ways to use a conversation. Each only sends and listens."""

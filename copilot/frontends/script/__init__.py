@@ -1,0 +1,1 @@
+"""`ask` and the other commands whose output a script may read."""

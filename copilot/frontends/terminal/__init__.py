@@ -1,0 +1,1 @@
+"""The REPL, the view for a person, and the y/N question."""

@@ -1,0 +1,1 @@
+"""Keeping secrets inside text from the model."""

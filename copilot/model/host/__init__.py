@@ -1,0 +1,1 @@
+"""The background process that holds litellm, and the way to it."""

@@ -1,0 +1,1 @@
+"""Locks, terminal modes, signals and processes: all that a port would replace."""

@@ -1,0 +1,1 @@
+"""Staging, describing, writing and undoing changes."""

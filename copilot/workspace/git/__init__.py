@@ -1,0 +1,1 @@
+"""Reading a repository without running anything that it names."""

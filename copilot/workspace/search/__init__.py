@@ -1,0 +1,1 @@
+"""Finding the lines that match a pattern."""

@@ -1,0 +1,1 @@
+"""Which paths the model may see."""

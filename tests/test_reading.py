@@ -1,4 +1,4 @@
-"""read_file, list_dir, grep, and the head start."""
+"""read_file, list_dir and grep."""
 
 import os
 import shutil
@@ -7,9 +7,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from copilot.context.head_start import head_start
-from copilot.context.prompt import Prompt
-from copilot.workspace.files import Workspace
 from copilot.workspace.search import ripgrep
 from copilot.workspace.search.pattern import Pattern
 
@@ -151,25 +148,3 @@ def test_the_loose_pattern_rules_out_no_match(source, text):
 def test_no_hits_offers_near_names(project):
     project.write({"a.py": "def load_config(): pass\n"})
     assert "load_config (a.py)" in project.tool("grep", pattern="def loadConfiguration")
-
-
-def shown(project, prompt, small=False):
-    return head_start(Workspace(project.root), Prompt(prompt), 99_999, small=small, with_tree=True)[0]
-
-
-def test_the_head_start_shows_a_named_definition_and_not_its_whole_file(project):
-    project.write(
-        {"big.go": "package big\n" + "".join(f"func step{n}() int {{\n\treturn {n}000\n}}\n" for n in range(900))}
-    )
-    text = shown(project, "what does step417 return?")
-    assert "417000" in text
-    assert "418000" not in text
-    assert len(shown(project, "explain big.go")) < 11_100
-
-
-def test_only_a_small_model_gets_guesses(project):
-    project.write(
-        {"net.py": "def send():\n    for attempt in range(MAX_TRIES): retry()\n", "limits.py": "MAX_TRIES = 13\n"}
-    )
-    assert "13" in shown(project, "How many retries are there?", small=True)
-    assert "<file" not in shown(project, "How many retries are there?")

@@ -17,18 +17,21 @@ from copilot.agent.messages import AssistantMessage, Message, UserMessage, opens
 from copilot.agent.policy import Stop
 from copilot.agent.requester import Requester
 from copilot.agent.sessions import Session
+from copilot.agent.transcript import transcript
 from copilot.answers import unmasked
 from copilot.cancel import CancelToken
 from copilot.config import Settings
 from copilot.context.commands import home_skill_folders
 from copilot.context.prompt import Prompt
 from copilot.errors import CopilotError, Interrupted, UsageError
-from copilot.events import Ask, Done, Events, Notice, Proposal, Status, Usage, Waiting
+from copilot.events import Ask, Done, Event, Events, Notice, Proposal, Said, Status, Usage, Waiting
 from copilot.masking.masker import Masker
 from copilot.model.protocol import Model
 from copilot.system.processes import Ran
 from copilot.text import counted, tagged, tail_of
-from copilot.turn import Parties, Turn, TurnOptions
+from copilot.tools import toolbox
+from copilot.tools.tool import Result
+from copilot.turn import Parties, Turn, TurnOptions, tool_context
 from copilot.workspace.files import Workspace
 
 _COMMAND_OUTPUT_CHARS = 16_000
@@ -92,6 +95,9 @@ class Conversation:
     @property
     def messages(self) -> Sequence[Message]:
         return tuple(self._history.messages)
+
+    def transcript(self) -> Iterator[Event | Said]:
+        return transcript(self.messages)
 
     @property
     def last_reply(self) -> AssistantMessage | None:
@@ -196,13 +202,11 @@ class Conversation:
         checked = yield from run_check(self._settings, self.workspace, self._cancel)
         self._history.note(f"{checked.verdict}\n{tagged('output', checked.output)}")
 
-    def look(self, tool: str, **arguments: object) -> str:
+    def look(self, tool: str, **arguments: object) -> Result:
         """What one of the reading tools would show the model."""
-        from copilot.tools import toolbox
-        from copilot.tools.tool import Context
-
         self.workspace.visibility.refresh(index=True)
-        return toolbox(envelope=False)[tool].call(Context(self.workspace, self._cancel), arguments).content
+        context = tool_context(self.workspace, self._model.fetch_traits(self._cancel), self._cancel)
+        return toolbox(envelope=False)[tool].call(context, arguments)
 
     def note_command(self, command: str, ran: Ran) -> bool:
         """Tell the model of a command that the user ran. Returns whether its output had to be cut."""

@@ -136,6 +136,12 @@ class Steered(NamedTuple):
     text: str
 
 
+class Said(NamedTuple):
+    """What the user typed, in a transcript. A turn under way does not tell this."""
+
+    text: str
+
+
 class Checked(NamedTuple):
     """The user's check has run."""
 
@@ -166,6 +172,7 @@ class Done(NamedTuple):
     diff: bytes | None = None
     usage: Usage = Usage()
     interrupted: bool = False
+    cut_off: bool = False  # at the model's output limit
 
 
 Event = (

@@ -42,6 +42,10 @@ def project_state(root: Path, kind: str) -> Path:
     return state_dir() / "projects" / project_key(root) / kind
 
 
+def all_projects_state(kind: str) -> list[Path]:
+    return list((state_dir() / "projects").glob(f"*/{kind}"))
+
+
 def make_private(folder: Path) -> None:
     """Create `folder`, and any missing parents, for the user alone."""
     if not folder.is_dir():

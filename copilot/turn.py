@@ -19,7 +19,7 @@ from copilot.context.prompt import Prompt
 from copilot.context.system_prompt import Situation, system_prompt
 from copilot.errors import CopilotError, ExitCode, Interrupted, UsageError
 from copilot.events import Ask, Done, Event, Status
-from copilot.model.protocol import AUTO
+from copilot.model.protocol import AUTO, Traits
 from copilot.tools import PATCH_TOOL, toolbox
 from copilot.tools.tool import MAX_RESULT_CHARS, Context, Tool
 from copilot.workspace.files import Workspace
@@ -49,6 +49,11 @@ class Parties(NamedTuple):
     requester: Requester
     ask: Ask
     cancel: CancelToken
+
+
+def tool_context(workspace: Workspace, traits: Traits, cancel: CancelToken) -> Context:
+    # A little is kept for the warning about a repeated call.
+    return Context(workspace, cancel, min(MAX_RESULT_CHARS - 200, traits.window * 3 // 5), traits.sees_images)
 
 
 class Turn:
@@ -104,8 +109,7 @@ class Turn:
         _, workspace, requester, _, cancel = self._parties
         self._refuse_what_cannot_work(prompt)
         prompt = prompt.masked(workspace.masker)
-        traits = requester.traits
-        context = Context(workspace, cancel, min(MAX_RESULT_CHARS - 200, traits.window * 3 // 5), traits.sees_images)
+        context = tool_context(workspace, requester.traits, cancel)
         runner = Runner(self._tools, context, requester.history, None if self._options.in_memory else self._gate)
         self._policies = self._choose_policies(prompt, runner)
         message = user_message(prompt)._replace(turn=self._id)
@@ -135,6 +139,7 @@ class Turn:
         if shortfalls:
             error = " ".join(found.message for found in shortfalls)
             done = done._replace(status=shortfalls[0].status, exit_code=shortfalls[0].exit_code, error=error)
+            done = done._replace(cut_off=any(found.cut_off for found in shortfalls))
         if isinstance(ending, Stop):
             done = done._replace(answer=ending.answer, data=ending.data)
         done = done._replace(changed=tuple(self._gate.changed), interrupted=isinstance(ending, Interrupted))

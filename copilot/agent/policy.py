@@ -47,6 +47,7 @@ class Shortfall(NamedTuple):
     status: Status
     exit_code: int
     message: str
+    cut_off: bool = False
 
 
 class Policy:

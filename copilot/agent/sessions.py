@@ -11,7 +11,7 @@ from typing import NamedTuple
 from copilot.agent.messages import Message, UserMessage, from_record, opens_turn, to_record
 from copilot.errors import UsageError
 from copilot.events import Json
-from copilot.folders import make_private, private_opener, project_state
+from copilot.folders import all_projects_state, make_private, private_opener, project_state
 from copilot.system.locks import try_lock
 from copilot.text import counted, json_line, one_line
 
@@ -23,6 +23,7 @@ class Summary(NamedTuple):
     id: str
     modified: float
     title: str  # what the user first typed
+    root: str
 
 
 class Session:
@@ -142,12 +143,14 @@ def named(root: Path, start: str) -> str:
     return ids[0]
 
 
-def summaries(root: Path) -> Iterator[Summary]:
-    """The latest first. Each file is opened only when its turn comes."""
-    for file in _files(root):
+def summaries(root: Path | None, start: int = 0, stop: int | None = None) -> Iterator[Summary]:
+    """The latest first, of one project or of all. Each file is opened only when its turn comes."""
+    for file in _files(root)[start:stop]:
         with contextlib.suppress(OSError):
-            title = next(_records(file.path), {}).get("prompt")
-            yield Summary(_id_of(file), file.stat().st_mtime, title if isinstance(title, str) else "")
+            header = next(_records(file.path), {})
+            yield Summary(
+                _id_of(file), file.stat().st_mtime, str(header.get("prompt", "")), str(header.get("root", ""))
+            )
 
 
 def _marker(root: Path) -> Path:
@@ -186,15 +189,17 @@ def _read(path: Path) -> tuple[list[Message], int]:
     return messages, len(stored) - len(messages)
 
 
-def _files(root: Path) -> list["os.DirEntry[str]"]:
+def _files(root: Path | None) -> list["os.DirEntry[str]"]:
     """The most recently used first. An empty file is what a failed save leaves."""
     files = []
-    with (
-        contextlib.suppress(FileNotFoundError, NotADirectoryError),
-        os.scandir(project_state(root, "sessions")) as found,
-    ):
-        for entry in found:
-            with contextlib.suppress(OSError):
-                if entry.name.endswith(_SUFFIX) and entry.is_file() and entry.stat().st_size:
-                    files.append(entry)
+    for folder in [project_state(root, "sessions")] if root else all_projects_state("sessions"):
+        with contextlib.suppress(FileNotFoundError, NotADirectoryError), os.scandir(folder) as entries:
+            files += [entry for entry in entries if entry.name.endswith(_SUFFIX) and _has_content(entry)]
     return sorted(files, key=lambda entry: entry.stat().st_mtime_ns, reverse=True)
+
+
+def _has_content(entry: "os.DirEntry[str]") -> bool:
+    try:
+        return entry.is_file() and entry.stat().st_size > 0
+    except FileNotFoundError:  # deleted just now
+        return False

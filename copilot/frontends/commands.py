@@ -67,7 +67,7 @@ def as_turn(conversation: Conversation, prompt: Prompt, options: TurnOptions) ->
             raise UsageError("Say what to plan: /plan TEXT.")
         return expanded._replace(text=PLAN.format(arguments)), options._replace(read_only=True)
     if name == "review":
-        diff = conversation.look("read_file", path=".", git="diff", revision=arguments or None)
+        diff = conversation.look("read_file", path=".", git="diff", revision=arguments or None).content
         return expanded._replace(text=_REVIEW).with_text("diff", diff), options._replace(read_only=True)
     recipes, faults = custom.commands(conversation.workspace)
     if name in recipes and name not in BUILT_IN:

@@ -13,7 +13,7 @@ class WholeAnswer(Policy):
         if isinstance(ruling, Stop) and not step.calls:
             if step.truncated:
                 message = "The answer was cut off at the model's output limit."
-                self.shortfall = Shortfall(Status.LIMIT, ExitCode.LIMIT, message)
+                self.shortfall = Shortfall(Status.LIMIT, ExitCode.LIMIT, message, cut_off=True)
             elif not ruling.answer:
                 raise CopilotError("The model's answer was empty. Try again, or try another --model.")
         return ruling

@@ -1,0 +1,1 @@
+"""`copilot acp`: the Agent Client Protocol, translated to and from a conversation."""

@@ -23,7 +23,7 @@ from copilot.cancel import CancelToken
 from copilot.config import Settings
 from copilot.context.commands import home_skill_folders
 from copilot.context.prompt import Prompt
-from copilot.errors import CopilotError, Interrupted, UsageError
+from copilot.errors import CopilotError, ExitCode, Interrupted, UsageError
 from copilot.events import Ask, Done, Event, Events, Notice, Proposal, Said, Status, Usage, Waiting
 from copilot.masking.masker import Masker
 from copilot.model.protocol import Model
@@ -156,7 +156,8 @@ class Conversation:
         except CopilotError as error:
             yield Done(Status.ERROR, error.exit_code, error=str(error), interrupted=isinstance(error, Interrupted))
             return
-        turn = Turn(parties, options, f"{time.time_ns():020d}")
+        turn_id = f"{time.time_ns():020d}"
+        turn = Turn(parties, options, turn_id)
         yield from (Notice(remark) for remark in turn.remarks if remark not in self._told)
         self._told.update(turn.remarks)
         ending: Stop | CopilotError
@@ -165,10 +166,18 @@ class Conversation:
         except CopilotError as error:
             ending = error
         done = turn.outcome(ending)
+        if done.exit_code == ExitCode.USAGE and not done.steps:
+            self._withdraw(turn_id)
         if options.in_memory and done.changed:
             self._history.note("The edits above were only shown to the user as a diff, and were not written.")
         yield from self._closing_notices()
         yield done._replace(session=self.session_id if self.is_saved else None)
+
+    def _withdraw(self, turn_id: str) -> None:
+        """Forget a request that the model cannot take, or it would be in the way of the next."""
+        for position, message in enumerate(self._history.messages):
+            if isinstance(message, UserMessage) and message.turn == turn_id:
+                self._history.replace(self._history.messages[:position])
 
     def _ready_requester(self) -> Requester:
         """The requester, with its count of usage started anew."""

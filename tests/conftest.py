@@ -13,7 +13,12 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from copilot.cancel import CancelToken
+from copilot.config import load
+from copilot.context.prompt import Prompt
+from copilot.conversation import Conversation, Setup
 from copilot.errors import Refusal
+from copilot.events import Decision, Verdict
+from copilot.frontends.setup import open_model
 from copilot.tools import toolbox
 from copilot.tools.tool import Context
 from copilot.workspace.changes.journal import Journal
@@ -36,6 +41,12 @@ def until(holds, seconds=60):
     while not holds():
         assert time.monotonic() < deadline
         time.sleep(0.02)
+
+
+def turn(conversation, text="go", options=None):
+    """The events of one turn."""
+    conversation.begin()
+    return list(conversation.send(Prompt(text), options))
 
 
 class Folder:
@@ -117,6 +128,13 @@ class Project(Folder):
         run = self.run("ask", *provider.flags(wire), *arguments, prompt, **how)
         run.requests = provider.requests
         return run
+
+    def converse(self, provider, ask=lambda *_: Decision(Verdict.DECLINED), session=None, **settings):
+        """A conversation in this process."""
+        _, model, _, api_base = provider.flags()
+        setup = Setup(self.root, load({"model": model, "api_base": api_base} | settings), ask, open_model)
+        self.opened.append(conversation := Conversation(setup, session))
+        return conversation
 
     def terminal(self, *arguments, env=None, program=(COPILOT,), **size):
         self.opened.append(terminal := Terminal([*program, *arguments], self.root, self.env | (env or {}), **size))

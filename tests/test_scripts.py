@@ -1,10 +1,12 @@
 """`ask` as a script sees it."""
 
 import json
+import re
 import signal
 
 import pytest
 
+from copilot.frontends.script.plain import first_fenced_block
 from tests.conftest import until
 from tests.wires import Call, Reply
 
@@ -121,3 +123,89 @@ def test_every_way_of_starting(project):
         assert project.run("--version", program=program).out.startswith("copilot ")
     completing = {"_COPILOT_COMPLETE": "complete_bash", "COMP_WORDS": "copilot se", "COMP_CWORD": "1"}
     assert project.run(env=completing).out.split() == ["sessions"]
+
+
+@pytest.mark.parametrize(("number", "code"), [(signal.SIGTERM, 143), (signal.SIGHUP, 129)])
+def test_a_termination_still_gives_the_object_with_what_was_written(project, number, code):
+    create = Call("apply_patch", {"path": "a", "old_text": "", "new_text": "x"})
+    provider = project.serve([Reply(calls=[create]), Reply("endless", hang_after=2)])
+    process = project.start("ask", "--json", "-y", *provider.flags(), "go")
+    until(lambda: len(provider.requests) == 2)
+    process.send_signal(number)
+    assert json.loads(process.communicate()[0])["changed"] == ["a"]
+    assert process.returncode == code
+
+
+def test_a_closed_pipe_ends_the_run_quietly(project):
+    process = project.start("ask", "-q", *project.serve().flags(), "go")
+    process.stdout.close()
+    assert (process.wait(), process.stderr.read()) == (141, b"")
+
+
+@pytest.mark.parametrize(
+    ("answer", "extracted"),
+    [
+        ("No block.", "No block."),
+        ("Here:\n```py\n  x = 1\n```\n```\nsecond\n```", "  x = 1"),
+        ("````md\n```\ninner\n```\n````", "```\ninner\n```"),
+        ("1. Run:\n   ~~~\n   make\n   ~~~", "make"),
+        ("Use ```this``` one:\n```\r\nreal\r\n```\r\n", "real"),
+    ],
+)
+def test_extracting_the_first_block(answer, extracted):
+    assert first_fenced_block(answer).rstrip("\r\n") == extracted
+
+
+def test_extract_prints_the_block_and_no_save_keeps_nothing(project):
+    run = project.ask([Reply("Here:\n```\nFix it\n```")], "-x", "--no-save")
+    assert (run.out, project.run("sessions").out) == ("Fix it\n", "")
+
+
+@pytest.mark.parametrize("size", [1 << 20, 20 << 20])
+def test_input_that_is_too_large_is_refused_with_both_sizes(project, size):
+    run = project.ask([], stdin=b"word " * (size // 5))
+    assert (run.code, run.requests) == (2, [])
+    assert len(re.findall(r"\d,\d{3}\b(?!,)", run.err)) == 2
+
+
+def test_a_budget_counts_tokens_and_not_characters(project):
+    assert project.ask([], "--context-window", "8000", stdin="語".encode() * 9000).code == 2
+
+
+@pytest.mark.parametrize(
+    ("schema", "value"),
+    [
+        ({"type": "string", "pattern": "^(a|aa)+$"}, "a" * 60 + "!"),
+        ({"patternProperties": {"^(a|aa)+$": {}}, "additionalProperties": False}, {"a" * 60 + "!": 1}),
+    ],
+)
+def test_a_schemas_pattern_cannot_hang(project, schema, value):
+    project.write({"s.json": json.dumps(schema)})
+    assert project.ask(lambda _: Reply(calls=[Call("answer", {"value": value})]), "--schema", "s.json").code == 1
+
+
+@pytest.mark.parametrize("text", ['{"items":' * 300 + "{}" + "}" * 300, "[" * 99_999, '{"$ref": "#"}'])
+def test_a_bottomless_schema_is_wrong_usage(project, text):
+    project.write({"s.json": text})
+    assert project.ask([Reply(calls=[Call("answer", {"value": 1})])], "--schema", "s.json").code == 2
+
+
+@pytest.mark.parametrize(("arguments", "cure"), [(["sesions"], "`sessions`"), (["-p", "hi"], "copilot ask")])
+def test_a_slip_on_the_command_line_gets_a_hint(project, arguments, cure):
+    run = project.run(*arguments)
+    assert run.code == 2
+    assert cure in run.err
+
+
+def test_without_a_terminal_a_first_message_is_asked_with_stdin(project):
+    provider = project.serve()
+    assert project.run("sum this up", *provider.flags(), stdin=b"piped words").out == "done\n"
+    assert "piped words\n</stdin>\n\nsum this up" in provider.requests[0]
+
+
+def test_a_plain_ask_imports_nothing_heavy(project):
+    project.ask([])  # starts the host
+    run = project.ask([], env={"PYTHONPROFILEIMPORTTIME": "1"})
+    imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in run.err.splitlines()}
+    assert "typer" in imported
+    assert not imported & {"litellm", "acp", "pydantic", "rich", "prompt_toolkit", "asyncio", "jsonschema", "yaml"}

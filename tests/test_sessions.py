@@ -1,6 +1,7 @@
 """What is stored, and a history that stays valid whatever happens to it."""
 
 import contextlib
+import json
 import random
 import shutil
 from pathlib import Path
@@ -14,11 +15,12 @@ from copilot.agent.sessions import Session
 from copilot.config import Settings
 from copilot.context.prompt import Prompt
 from copilot.conversation import Conversation, Setup
+from copilot.errors import UsageError
 from copilot.events import Decision, Verdict
 from copilot.folders import project_state
 from copilot.frontends.setup import open_model
 from copilot.masking.masker import Masker
-from tests.conftest import until
+from tests.conftest import turn, until
 from tests.wires import Call, Reply, check_openai_history
 
 NAMED = {"model": "the test"}
@@ -156,3 +158,59 @@ def test_one_round_larger_than_the_window_is_cut(project):
     assert run.code == 0
     assert run.requests[1].size < 32_000
     assert len(run.requests[1].results) == 20
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"message": 7},
+        {"message": {"role": "robot", "content": "x"}},
+        {"message": {"role": "user", "content": ["x"]}},
+        {"message": {"role": "user", "content": "x", "images": [1]}},
+        {"message": {"role": "tool", "content": "x"}},
+        {"message": {"role": "assistant", "content": "", "calls": [{"id": "1", "name": "grep", "arguments": "{"}]}},
+    ],
+)
+def test_a_damaged_message_is_skipped_with_a_remark(project, record):
+    path = install(project, "sessions", "session-1.jsonl")
+    path.write_text(path.read_text() + json.dumps(record) + "\n")
+    conversation = project.converse(provider := project.serve(), session="session-1")
+    assert "1 damaged message" in conversation.take_remarks()[0]
+    turn(conversation)
+    assert "Raised." in provider.requests[0]
+
+
+def test_a_session_is_named_by_any_unique_start_of_its_id(project):
+    for name in ("abc", "abd"):
+        install(project, "sessions", "session-1.jsonl").rename(
+            project_state(project.root, "sessions") / f"{name}1.jsonl"
+        )
+    assert sessions.named(project.root, "abd") == "abd1"
+    with pytest.raises(UsageError, match="2 sessions"):
+        sessions.named(project.root, "ab")
+
+
+def test_a_script_does_not_displace_the_interactive_session(project):
+    session = Session(project.root)
+    session.append(UserMessage("mine"))
+    session.mark_as_interactive()
+    session.close()
+    scripted = project.ask([], "--json").json["session"]
+    assert sessions.latest(project.root, interactive=True) == session.id
+    assert sessions.latest(project.root, interactive=False) == scripted
+
+
+def test_a_failed_save_is_told_and_displaces_nothing(project):
+    saved = project.ask([], "--json").json["session"]
+    command = f"ulimit -f 0; copilot ask -q --json {' '.join(project.serve().flags())} go"
+    run = project.run("-c", command, program=["sh"])
+    assert "could not be saved" in run.err
+    assert (run.json["session"], sessions.latest(project.root, interactive=False)) == (None, saved)
+
+
+def test_a_title_is_what_the_user_typed_and_the_file_is_private(project):
+    project.write({"a.txt": "attached"})
+    project.ask([], "-f", "a.txt", prompt="write the message", stdin=b"piped")
+    assert project.run("sessions").out.endswith("  write the message\n")
+    (file,) = project_state(project.root, "sessions").iterdir()
+    assert file.stat().st_mode & 0o077 == 0

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import pytest
 
+from tests.conftest import turn
 from tests.wires import Call, Reply
 
 
@@ -111,3 +112,52 @@ def test_a_check_has_a_time_limit_and_runs_only_after_writes(project):
 )
 def test_only_a_reply_that_is_nothing_but_a_call_is_run(project, text, is_call):
     assert len(project.ask([Reply(text)]).requests) == 1 + is_call
+
+
+def test_text_that_came_with_a_dropped_call_is_no_answer(project):
+    run = project.ask(lambda _: Reply("Let me look.", [Call("list_dir")]), "--max-steps", "1")
+    assert (run.code, run.out) == (3, "")
+
+
+def test_the_cost_limit_stops_a_turn(project):
+    run = project.ask(lambda _: Reply(calls=[Call("list_dir")]), "-m", "openai/gpt-4.1", "--max-cost", "0.000001")
+    assert (run.code, len(run.requests)) == (3, 1)
+    assert "--max-cost" in run.err
+
+
+def test_an_empty_answer_is_a_failure(project):
+    assert project.ask([Reply(" \n")]).code == 1
+
+
+def test_an_answer_cut_at_the_output_limit_is_printed_as_a_limit(project):
+    run = project.ask([Reply("half", truncated=True)])
+    assert (run.code, run.out) == (3, "half\n")
+
+
+def test_a_required_call_that_never_comes_is_a_failure(project):
+    run = project.ask([], "--tool-choice", "grep")
+    assert (run.code, run.out, len(run.requests)) == (1, "", 3)
+
+
+def test_a_failing_check_outranks_a_decline(project):
+    project.write({".gitignore": "dist/\n"})
+    assert project.ask([edit("", "x"), edit("dist/", "", ".gitignore")], "-y", "--check", "false").code == 5
+
+
+@pytest.mark.parametrize("path", ["../outside.txt", "link.txt", "ABSOLUTE"])
+def test_no_tool_leaves_the_root(project, path):
+    project.write({"../outside.txt": "far away\n"})
+    (project.root / "link.txt").symlink_to("../outside.txt")
+    path = path.replace("ABSOLUTE", str(project.root.parent / "outside.txt"))
+    calls = [Call("read_file", {"path": path}), Call("grep", {"pattern": "far", "path": path})]
+    provider = project.serve([Reply(calls=[*calls, *edit("far", "near", path).calls])])
+    turn(project.converse(provider, yes=True))
+    assert [result[:6] for result in provider.requests[1].results] == ["Error:"] * 3
+    assert (project.root.parent / "outside.txt").read_text() == "far away\n"
+
+
+def test_nothing_in_a_project_configures_the_tool(project):
+    settings = {".env": "COPILOT_YES=1", "config.toml": "yes = true", "copilot/config.toml": "yes = true"}
+    project.write(settings)
+    assert project.ask([edit("", "x")], env={"XDG_CONFIG_HOME": "."}).code == 4
+    assert project.files().keys() == settings.keys()

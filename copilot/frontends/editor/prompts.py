@@ -62,10 +62,8 @@ def _attached(prompt: Prompt, resource: Any, name: str, conversation: Conversati
     is_file = resource.uri.startswith("file:")
     if isinstance(resource, schema.ResourceContentBlock):  # only a link
         return _with_linked(prompt, resource.uri, name, conversation) if is_file else prompt
-    if is_file and not os.path.isabs(name):
+    if is_file:
         workspace.resolve(name)  # for its refusal
-    elif is_file and workspace.is_secret_by_name(name):
-        raise Refusal(f"{name} may hold secrets.")
     if isinstance(resource, schema.BlobResourceContents):
         return prompt.with_data(_decoded(resource.blob), name)
     lines = _line_range(resource.uri)

@@ -165,7 +165,7 @@ def test_extract_prints_the_block_and_no_save_keeps_nothing(project):
 def test_input_that_is_too_large_is_refused_with_both_sizes(project, size):
     run = project.ask([], stdin=b"word " * (size // 5))
     assert (run.code, run.requests) == (2, [])
-    assert len(re.findall(r"\d,\d{3}\b(?!,)", run.err)) == 2
+    assert len(re.findall(r"\d+(?:,\d{3})+", run.err)) == 2
 
 
 def test_a_budget_counts_tokens_and_not_characters(project):

@@ -1,5 +1,9 @@
-"""The project as the model sees it: visible files only, with staged changes laid over the disk."""
+"""The project as the model sees it: visible files only, with staged changes laid over the disk.
 
+A resolved path is relative to the root, or absolute if it lies in an added folder.
+"""
+
+import contextlib
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -12,7 +16,8 @@ from copilot.errors import Refusal
 from copilot.masking.masker import Masker
 from copilot.text import shorten
 from copilot.workspace.disk import MAX_FILE_BYTES, Change, Node, node_at, read_regular
-from copilot.workspace.visibility.layers import Visibility
+from copilot.workspace.visibility.area import Area, Visibility
+from copilot.workspace.visibility.guard import refuse_own_rules
 
 _HINT_FILES = 20_000  # looked through for a name like a missing one
 
@@ -24,39 +29,53 @@ class Listing(NamedTuple):
     hidden: int
 
 
+class _Entries(NamedTuple):
+    folders: list[str]
+    files: list[str]
+    links: list[str]
+
+
 class Workspace:
     def __init__(self, root: Path, masker: Masker | None = None, added: Iterable[Path] = ()) -> None:
         """`added` are further folders that may be read, and never written."""
         self.masker = masker or Masker()
         self.unsaved_text: Callable[[str], str | None] = lambda _: None  # an editor's buffer for a resolved path
         self.root = root
-        self.visibility = Visibility(root)
+        self.visibility = Visibility(root, list(added))
         self.staged: dict[str, Change] = {}
         self._base = os.path.join(root, "")
 
     def resolve(self, given: str, *, follow: bool = True, writing: bool = False) -> str:
-        """The real path of `given`, from the root. Refuses unless both it and what it leads to are visible."""
+        """The real path of `given`. Refuses unless both it and what it leads to are visible, or may be written."""
         shown = shorten(given, 200)
         if "\0" in given or len(given) > 4096 or given.count("/") > 200:
             raise Refusal(f"{shown!r} is not a valid path.")
         try:
-            named = os.path.normpath(os.path.join(self.root, given))
+            named = os.path.normpath(os.path.join(self.root, self._without_tilde(given)))
             folder, name = os.path.split(named)
             entry = os.path.join(os.path.realpath(folder), name)
             target = self._followed(entry)
         except (OSError, ValueError):
             raise Refusal(f"{shown!r} is not a valid path.") from None
-        if target == str(self.root) and (follow or not self._inside(entry)):
-            return ""
-        # An absolute path may reach the root through a link, as /tmp does on macOS.
-        for path in dict.fromkeys([named if self._inside(named) else entry, entry, target]):
-            if not self._inside(path):
-                raise Refusal(f"{shown} is outside the project. Use a path relative to its root, as list_dir shows.")
-            relative = self._as_stored(path[len(self._base) :])
-            is_folder = os.path.isdir(path) and not os.path.islink(path)
-            if rule := self.visibility.hidden_by(relative, folder=is_folder):
-                raise Refusal(f"{shown} is hidden: {self.visibility.explain(rule)}.")
-        return self._as_stored((target if follow else entry)[len(self._base) :])
+        # An absolute path may come in through a link that lies outside, as /tmp is on macOS.
+        locate = self.visibility.locate
+        if not locate(entry) and (found := locate(target)) and not found[1]:
+            entry = target
+        resolved = {
+            path: self._admitted(path, shown, writing)
+            for path in dict.fromkeys([named if locate(named) else entry, entry, target])
+        }[target if follow else entry]
+        if writing:
+            refuse_own_rules(self, shown, resolved)
+        return resolved
+
+    def _without_tilde(self, given: str) -> str:
+        first, slash, _ = given.partition("/")
+        if first != "~" and not (first.startswith("~") and slash and not os.path.isdir(self._base + first)):
+            return given
+        if (expanded := os.path.expanduser(given)) == given:
+            raise Refusal(f"{shorten(given, 200)} is outside the project. Use a path relative to its root.")
+        return expanded
 
     def _followed(self, entry: str) -> str:
         if change := self.staged.get(entry.removeprefix(self._base)):
@@ -65,44 +84,63 @@ class Workspace:
             entry = os.path.join(os.path.dirname(entry), os.fsdecode(change.after.data))
         return os.path.realpath(entry)
 
-    def _inside(self, path: str) -> bool:
-        return (path + "/").startswith(self._base)
+    def _admitted(self, absolute: str, shown: str, writing: bool) -> str:
+        """`absolute` as a resolved path, or a refusal."""
+        area, path = self._locate(absolute, shown)
+        path = _as_stored(os.path.join(area.root, ""), path)
+        is_folder = os.path.isdir(absolute) and not os.path.islink(absolute)
+        if area.hidden_by(path, folder=is_folder):
+            if not area.is_dependency(path, folder=os.path.isdir(absolute)):
+                raise Refusal(f"{shown} is hidden: {area.explain(path, folder=is_folder)}.")
+            if writing:
+                raise Refusal(f"{shown} is part of an installed dependency, which can be read but never written.")
+        if area is self.visibility:
+            return path
+        if writing:
+            raise Refusal(f"{shown} is in an added folder, which can be read but never written.")
+        return str(area.root / path)
 
-    def _as_stored(self, path: str) -> str:
-        """`path` as the disk spells it, so that a file system that ignores case offers no way round a rule."""
-        stored = ""
-        for name in path.split("/"):
-            folder = self._base + stored
-            if (not name.isascii() or os.path.lexists(folder + name.swapcase())) and os.path.lexists(folder + name):
-                names = os.listdir(folder)
-                if name not in names:
-                    name = next((other for other in names if _folded(other) == _folded(name)), name)
-            stored += name + "/"
-        return stored[:-1]
+    def _locate(self, path: str, shown: str = "") -> tuple[Area, str]:
+        if found := self.visibility.locate(path):
+            return found
+        raise Refusal(f"{shown or path} is outside the project. Use a path relative to its root, as list_dir shows.")
+
+    def absolute(self, path: str) -> str:
+        """Where a resolved path is on disk."""
+        return path if path.startswith("/") else self._base + path
+
+    def _staged_at(self, path: str) -> Change | None:
+        # A walk of an added folder that holds the project names the project's files by their absolute paths.
+        return self.staged.get(path.removeprefix(self._base)) if self.staged else None
 
     def node(self, path: str) -> Node | None:
         """What is at a resolved path."""
-        return self.staged[path].after if path in self.staged else node_at(self.root / path)
+        change = self._staged_at(path)
+        return change.after if change else node_at(self.root / path)
 
     def is_folder(self, path: str) -> bool:
-        return os.path.isdir(self._base + path) or any(name.startswith(path + "/") for name in self._staged_files())
+        return os.path.isdir(self.absolute(path)) or any(name.startswith(path + "/") for name in self._staged_files())
 
     def exists(self, path: str) -> bool:
-        if path in self.staged:
-            return self.staged[path].after is not None
-        return os.path.lexists(self._base + path) or self.is_folder(path)
+        if change := self._staged_at(path):
+            return change.after is not None
+        return os.path.lexists(self.absolute(path)) or self.is_folder(path)
 
     def read_bytes(self, path: str, limit: int = MAX_FILE_BYTES) -> bytes:
-        if path not in self.staged:
-            return read_regular(self._base + path, limit)
-        if node := self.staged[path].after:
-            return node.data
+        """The real bytes at a resolved path, secrets included."""
+        change = self._staged_at(path)
+        if not change:
+            return read_regular(self.absolute(path), limit)
+        if change.after:
+            return change.after.data
         raise FileNotFoundError(path)
 
     def read_text(self, path: str, limit: int = MAX_FILE_BYTES) -> str:
         """The masked text at a resolved path."""
         try:
-            text = decode(self.read_bytes(path, limit))
+            text = None if self._staged_at(path) else self.unsaved_text(path)
+            if text is None:
+                text = decode(self.read_bytes(path, limit))
         except (FileNotFoundError, NotADirectoryError):
             raise self.missing(path) from None
         except OSError as error:
@@ -118,7 +156,7 @@ class Workspace:
         from difflib import get_close_matches
 
         by_name: dict[str, list[str]] = {}
-        for file in islice(self.walk(), _HINT_FILES):
+        for file in islice(self.walk(self._hint_folder(path)), _HINT_FILES):
             by_name.setdefault(file.rpartition("/")[2].lower(), []).append(file)
         name = path.rpartition("/")[2].lower()
         names = [name] if name in by_name else get_close_matches(name, by_name, 3, 0.75)
@@ -126,41 +164,15 @@ class Workspace:
         hint = f"Did you mean {' or '.join(near)}?" if near else "Use list_dir or grep to find the path."
         return Refusal(f"{shorten(path, 200)} does not exist. {hint}")
 
+    def _hint_folder(self, path: str) -> str:
+        """Where to look for names like a missing one: in the project, or near it in a dependency or added folder."""
+        if self.is_writable(self.absolute(path)):
+            return ""
+        folder = next((str(parent) for parent in Path(path).parents if self.is_folder(str(parent))), ".")
+        return folder if folder != "." and self.is_visible(self.absolute(folder)) else ""
+
     def _staged_files(self) -> list[str]:
-        return [path for path, change in self.staged.items() if change.after]
-
-    def _entries(self, path: str) -> tuple[list[str], list[str], list[str]]:
-        """The names of all folders, files and links in a resolved folder."""
-        prefix = path and path + "/"
-        folders, files, links = [], [], []
-        try:
-            with os.scandir(self._base + path) as entries:
-                for entry in entries:
-                    if entry.is_file(follow_symlinks=False):
-                        files.append(entry.name)
-                    elif entry.is_dir(follow_symlinks=False):
-                        folders.append(entry.name)
-                    elif entry.is_symlink():
-                        links.append(entry.name)
-        except OSError:
-            pass  # it is unreadable, or exists only among the staged changes
-        if self.staged:
-            files, links = ([name for name in names if prefix + name not in self.staged] for names in (files, links))
-            for staged in self._staged_files():
-                name, slash, _ = staged.removeprefix(prefix).partition("/")
-                if staged.startswith(prefix) and name not in folders:
-                    (folders if slash else files).append(name)
-        return folders, files, links
-
-    def listing(self, path: str) -> Listing:
-        """The visible entries of a resolved folder, sorted."""
-        prefix = path and path + "/"
-        folders, files, links = self._entries(path)
-        found = len(folders) + len(files) + len(links) - (".git" in folders)
-        folders = sorted(self.visibility.visible_among(prefix, folders, folders=True))
-        files = sorted(self.visibility.visible_among(prefix, files, folders=False))
-        links = sorted(name for name in links if self.is_visible(prefix + name))
-        return Listing(folders, files, links, found - len(folders) - len(files) - len(links))
+        return [path for path, change in list(self.staged.items()) if change.after]
 
     def is_visible(self, path: str) -> bool:
         try:
@@ -177,26 +189,92 @@ class Workspace:
             return False
         return True
 
+    def listing(self, path: str, *, named: bool = False) -> Listing:
+        """The visible entries of a resolved folder, sorted. `named`: the model asked for this very folder."""
+        (folders, files, links), visible_among = self._open(path, named)
+        found = len(folders) + len(files) + len(links) - (".git" in folders)
+        folders, files = sorted(visible_among(folders, True)), sorted(visible_among(files, False))
+        links = sorted(
+            name for name in visible_among(links, False) if self.is_visible(os.path.join(self.absolute(path), name))
+        )
+        return Listing(folders, files, links, found - len(folders) - len(files) - len(links))
+
     def walk(self, path: str = "") -> Iterator[str]:
         """The visible files below a resolved folder, shallow ones first."""
         waiting = deque([path])
         while waiting:
-            listing = self.listing(folder := waiting.popleft())
-            prefix = folder and folder + "/"
-            yield from [prefix + name for name in listing.files]
-            waiting.extend(prefix + name for name in listing.folders)
+            folder = waiting.popleft()
+            (folders, files, _), visible_among = self._open(folder, folder == path)
+            yield from _paths(folder, visible_among(files, False))
+            waiting += _paths(folder, visible_among(folders, True))
 
     def files_in(self, folder: str) -> list[str]:
-        return [f"{folder}/{name}" if folder else name for name in self.listing(folder).files]
+        (_, files, _), visible_among = self._open(folder, False)
+        return _paths(folder, visible_among(files, False))
 
     def folders(self, path: str) -> Iterator[str]:
         """A resolved folder and the visible ones below it, in the order of `walk` but without judging any file."""
         waiting = deque([path])
         while waiting:
             yield (folder := waiting.popleft())
-            prefix = folder and folder + "/"
-            names = self.visibility.visible_among(prefix, self._entries(folder)[0], folders=True)
-            waiting.extend(prefix + name for name in sorted(names))
+            (folders, _, _), visible_among = self._open(folder, folder == path)
+            waiting += _paths(folder, visible_among(folders, True))
+
+    def _open(self, folder: str, named: bool) -> tuple[_Entries, Callable[[list[str], bool], list[str]]]:
+        """All that a resolved folder holds, and a filter that keeps the visible ones of its folders or its files."""
+        area, path = self._locate(folder)
+        layers, prefix = area.layers_for(path, named=named), path and path + "/"
+        entries = _scan(self.absolute(folder))
+        if entries:
+            layers.enter(area.prefix + prefix, [*entries.folders, *entries.files, *entries.links])
+        entries = entries or _Entries([], [], [])  # it is unreadable, or exists only among the staged changes
+        if self.staged and area is self.visibility:
+            entries = self._with_staged(entries, prefix)
+        return entries, lambda names, folders: layers.visible_among(area.prefix + prefix, names, folders=folders)
+
+    def _with_staged(self, entries: _Entries, prefix: str) -> _Entries:
+        folders = list(entries.folders)
+        files = [name for name in entries.files if prefix + name not in self.staged]
+        for staged in self._staged_files():
+            name, slash, _ = staged.removeprefix(prefix).partition("/")
+            if staged.startswith(prefix) and name not in folders:
+                (folders if slash else files).append(name)
+        return _Entries(folders, files, [name for name in entries.links if prefix + name not in self.staged])
+
+
+def _scan(folder: str) -> _Entries | None:
+    folders, files, links = [], [], []
+    try:
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                if entry.is_symlink():
+                    links.append(entry.name)
+                elif entry.is_file():
+                    files.append(entry.name)
+                elif entry.is_dir():
+                    folders.append(entry.name)
+    except OSError:
+        return None
+    return _Entries(folders, files, links)
+
+
+def _paths(folder: str, names: list[str]) -> list[str]:
+    prefix = folder and folder.rstrip("/") + "/"
+    return [prefix + name for name in sorted(names)]
+
+
+def _as_stored(base: str, path: str) -> str:
+    """`path` as the disk spells it, so that a file system that ignores case offers no way round a rule."""
+    stored = ""
+    for name in path.split("/"):
+        folder = base + stored
+        if (not name.isascii() or os.path.lexists(folder + name.swapcase())) and os.path.lexists(folder + name):
+            with contextlib.suppress(OSError):
+                names = os.listdir(folder)
+                if name not in names:
+                    name = next((other for other in names if _folded(other) == _folded(name)), name)
+        stored += name + "/"
+    return stored[:-1]
 
 
 def _folded(name: str) -> str:

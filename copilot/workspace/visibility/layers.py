@@ -1,18 +1,32 @@
-"""The one rule for what the model may see. Paths here are relative to the root, with no links to follow."""
+"""The layers of rules, applied below one root. Paths here start at the top, and have no links to follow."""
 
 import os
+from collections.abc import Container
 from pathlib import Path
 from typing import NamedTuple
 
-from copilot.errors import Refusal
 from copilot.folders import cache_dir, config_dir, state_dir
-from copilot.workspace.disk import read_regular
-from copilot.workspace.git.repository import Repository, top_of
-from copilot.workspace.visibility.rules import FILE, FOLDER, Rule, Rules, compiled, text_of
-from copilot.workspace.visibility.secret_names import secret_rule
+from copilot.workspace.git.layout import is_git_folder, is_working_tree
+from copilot.workspace.git.repository import Repository
+from copilot.workspace.visibility.ignore_files import (
+    ALWAYS,
+    ASSISTANTS,
+    GIT,
+    LAYER_BY_NAME,
+    SECRETS,
+    USER,
+    IgnoreFiles,
+)
+from copilot.workspace.visibility.rules import FILE, FOLDER, Rule, Rules
+from copilot.workspace.visibility.secret_names import may_hold_secrets, secret_folder_around, secret_name
 
-GIT, PROJECT, SECRETS, USER = range(4)  # the layers; a later one overrides an earlier one
-_ALWAYS = "always"
+__all__ = ["GIT", "Layers"]
+
+_Verdicts = tuple[Rule | None, ...]  # by layer
+_NO_VERDICTS: _Verdicts = (None,) * ALWAYS
+_GIT_FOLDER = Rule("a git directory", "", True, ALWAYS)
+_OWN_FOLDER = Rule("the tool's own settings and state", "", True, ALWAYS)
+_ANY_NAME = frozenset([".git", *LAYER_BY_NAME])
 
 
 class _Source(NamedTuple):
@@ -27,152 +41,163 @@ class _Folder(NamedTuple):
     sources: tuple[_Source, ...] = ()
     repository: Repository | None = None
     repository_base: int = 0
-    inherited: tuple[Rule | None, ...] = (None,) * 4  # by layer: the rule that hides this folder, bar exceptions
+    inherited: _Verdicts = _NO_VERDICTS  # the rules that hide this folder, which is open only for their exceptions
+
+    def tracks(self, path: str, *, folder: bool) -> bool:
+        return bool(self.repository and self.repository.tracks(path[self.repository_base :], folder=folder))
 
 
-class Visibility:
-    def __init__(self, root: Path) -> None:
-        self.root = root
-        self.top = top_of(root) or root
-        self.prefix = "".join(f"{part}/" for part in root.relative_to(self.top).parts)
-        self.user_file = config_dir() / "ignore"
-        # The real paths of the files that rules came from, which a link may give any name.
-        self.rule_files: dict[str, int] = {}
-        self._own = {os.path.realpath(folder) for folder in (config_dir(), state_dir(), cache_dir())}
-        self._own |= {os.path.realpath(config_dir() / name) for name in ("config.toml", "ignore")}
-        self._own_names = {".git", *map(os.path.basename, self._own)}
-        self._repositories: dict[str, Repository] = {}
-        self._folders: dict[str, _Folder | Rule] = {}  # by path from the top, ending in a slash
+class Layers:
+    """Threads may share one: they can at worst work out the same folder twice."""
 
-    def refresh(self, *, index: bool = False) -> None:
-        """Read the ignore files anew and, with `index`, what git tracks."""
+    def __init__(self, top: Path, prefix: str, files: IgnoreFiles, lowest: int = GIT) -> None:
+        """`prefix` leads from the top to the root. The layers below `lowest` are left out."""
+        self._top, self._prefix, self._files, self._lowest = top, prefix, files, lowest
+        self._base = os.path.join(top, "")
+        own = (config_dir(), state_dir(), cache_dir(), config_dir() / "config.toml", config_dir() / "ignore")
+        self._own = {os.path.realpath(path) for path in own}
+        self._own_parents = {os.path.join(os.path.dirname(path), "") for path in self._own}
+        self._folders: dict[str, _Folder | Rule] = {}  # by path, ending in a slash
+
+    def refresh(self) -> None:
         self._folders = {}
-        if index:
-            self._repositories = {}
 
-    def hidden_by(self, path: str, *, folder: bool = False) -> Rule | None:
-        return self.hidden_from_top(self.prefix + path, folder=folder) if path else None
-
-    def hidden_from_top(self, path: str, *, folder: bool = False) -> Rule | None:
+    def hidden_by(self, path: str, *, folder: bool) -> Rule | None:
         above, slash, name = path.rpartition("/")
         state = self._folder(above + slash)
         return state if isinstance(state, Rule) else self._judge(state, state.sources, above + slash, name, folder)[0]
 
-    def visible_among(self, path: str, names: list[str], *, folders: bool) -> list[str]:
-        """Those of `names` that are visible in the folder `path`, which is empty or ends in a slash."""
-        above = self.prefix + path
+    def enter(self, folder: str, names: list[str]) -> None:
+        """Learn a folder's rules from the `names` on disk in it, which is quicker than looking for each ignore file."""
+        if folder not in self._folders:
+            self._folder(folder, {name.casefold() for name in names if name[0] == "."})
+
+    def visible_among(self, above: str, names: list[str], *, folders: bool) -> list[str]:
+        """Those of `names` that are visible in the folder `above`, which is empty or ends in a slash."""
         state = self._folder(above)
         if isinstance(state, Rule) or not names:
             return []
-        # One match for the whole folder shows which ignore files have anything to say about it.
-        mark, lines = FOLDER if folders else FILE, [_one_line(name) for name in names]
-        sources = tuple(
-            source
-            for source in state.sources
-            if source.rules.match((lead := _one_line(above[source.base :])) + f"{mark}\n{lead}".join(lines) + mark)
-        )
-        if sources or any(state.inherited):
+        sources = self._relevant(state, above, names, FOLDER if folders else FILE)
+        place = self._base + above
+        if sources or any(state.inherited) or place in self._own_parents or may_hold_secrets(place, names):
             return [name for name in names if not self._judge(state, sources, above, name, folders)[0]]
-        return [name for name in names if not (secret_rule(above, name) or self._is_ours(above, name))]
+        if folders:
+            names = [name for name in names if not is_git_folder(place + name)]
+        return [name for name in names if name[0] != "." or name.casefold() != ".git"]
 
-    def explain(self, rule: Rule) -> str:
-        if rule.source == _ALWAYS:
-            return f"{rule.text} is always hidden"
-        if rule.source == str(self.user_file):
-            return f"the rule `{rule.text}` in {rule.source} hides it; the user can remove that rule"
-        if not rule.source:
-            return f"it may hold secrets (built-in rule `{rule.text}`); the user can add a `!` rule to {self.user_file}"
-        return f"the rule `{rule.text}` in {rule.source} hides it; the user can add a `!` rule to .copilotignore"
-
-    def _is_ours(self, above: str, name: str) -> bool:
-        return name.casefold() == ".git" or (name in self._own_names and str(self.top / above / name) in self._own)
+    def _relevant(self, state: _Folder, above: str, names: list[str], mark: str) -> tuple[_Source, ...]:
+        """The ignore files that have anything to say about `names`, by one match for them all."""
+        if not state.sources:
+            return ()
+        lines = [_one_line(name) for name in names] if "\n" in "".join(names) else names
+        relevant = []
+        for source in state.sources:
+            lead = _one_line(above[source.base :])
+            if source.rules.match(lead + f"{mark}\n{lead}".join(lines) + mark):
+                relevant.append(source)
+        return tuple(relevant)
 
     def _judge(
         self, state: _Folder, sources: tuple[_Source, ...], above: str, name: str, folder: bool
-    ) -> tuple[Rule | None, tuple[Rule | None, ...]]:
+    ) -> tuple[Rule | None, _Verdicts]:
         """The rule that hides an entry, and the rules that its own entries would inherit."""
-        if self._is_ours(above, name):
-            return Rule(name, _ALWAYS, True), ()
         path = above + name
-        marked = _one_line(path) + (FOLDER if folder else FILE)
+        if name.casefold() == ".git" or (folder and is_git_folder(self._base + path)):
+            return _GIT_FOLDER, _NO_VERDICTS
+        if self._base + path in self._own:
+            return _OWN_FOLDER, _NO_VERDICTS
+        verdicts = self._verdicts(state, sources, above, name, folder)
+        if not any(verdicts):
+            return None, _NO_VERDICTS
+        shown_by = max(
+            (layer for layer, rule in enumerate(verdicts) if rule and not rule.hides and layer not in ASSISTANTS),
+            default=-1,
+        )
+        hiding = tuple(
+            rule if rule and rule.hides and layer > shown_by else None for layer, rule in enumerate(verdicts)
+        )
+        for layer in reversed(range(ALWAYS)):
+            if (rule := hiding[layer]) and not _has_exception(state, layer, path, folder):
+                return rule._replace(layer=layer), hiding
+        return None, hiding
+
+    def _verdicts(
+        self, state: _Folder, sources: tuple[_Source, ...], above: str, name: str, folder: bool
+    ) -> list[Rule | None]:
+        """Each layer's last word on an entry. As in git, a layer cannot show what is in a folder that it hides."""
         verdicts = list(state.inherited)
+        marked = _one_line(above + name) + (FOLDER if folder else FILE)
         for layer, rules, base in sources:
             if not state.inherited[layer]:
                 verdicts[layer] = rules.match(marked[base:]) or verdicts[layer]
-        if pattern := secret_rule(above, name):
-            verdicts[SECRETS] = Rule(pattern, "", True)
-        shown_by = max((layer for layer, rule in enumerate(verdicts) if rule and not rule.hides), default=-1)
-        inherited = tuple(rule if layer > shown_by else None for layer, rule in enumerate(verdicts))
-        for layer in (USER, SECRETS, PROJECT, GIT):
-            if (rule := inherited[layer]) and not self._has_exception(state, layer, path, folder):
-                return rule, inherited
-        return None, inherited
+        secret = secret_name(self._base + above, name, is_folder=folder) if self._lowest <= SECRETS else None
+        if secret and not (secret.unless_tracked and state.tracks(above + name, folder=False)):
+            verdicts[SECRETS] = Rule(secret.pattern, "", True)
+        return verdicts
 
-    def _has_exception(self, state: _Folder, layer: int, path: str, folder: bool) -> bool:
-        """Whether an entry that `layer` hides is tracked, or holds something that a later layer shows."""
-        if layer == GIT and state.repository and state.repository.tracks(path[state.repository_base :], folder=folder):
-            return True
-        return folder and any(
-            later > layer and rules.excepts_below(path[base:]) for later, rules, base in state.sources
-        )
-
-    def _folder(self, path: str) -> _Folder | Rule:
-        if (known := self._folders.get(path)) is None:
-            known = self._folders[path] = self._enter(path)
+    def _folder(self, path: str, present: Container[str] = _ANY_NAME) -> _Folder | Rule:
+        folders = self._folders  # what is worked out during a refresh must not outlive it
+        if (known := folders.get(path)) is None:
+            state = self._handed_down(path) if path else self._at_top()
+            known = folders[path] = state if isinstance(state, Rule) else self._with_own_rules(state, path, present)
         return known
 
-    def _enter(self, path: str) -> _Folder | Rule:
-        if path:
-            above, slash, name = path[:-1].rpartition("/")
-            state = self._folder(above + slash)
-            if isinstance(state, Rule):
-                return state
-            if not self.prefix.startswith(path):  # a rule that would hide the root itself is skipped
-                rule, inherited = self._judge(state, state.sources, above + slash, name, True)
-                if rule:
-                    return rule
-                state = state._replace(inherited=inherited)
-        else:
-            if any(self.root.is_relative_to(own) for own in self._own):
-                return Rule("the tool's own folder", _ALWAYS, True)
-            state = _Folder()
-        if path == self.prefix and ".git" in path.casefold().split("/"):
-            return Rule(".git", _ALWAYS, True)
-        folder = f"{self.top}/{path}"
-        files: list[tuple[int, str]] = []
-        if os.access(folder + ".git", os.F_OK):
-            if path not in self._repositories:
-                self._repositories[path] = Repository(Path(folder), self.top)
-            state = state._replace(repository=self._repositories[path], repository_base=len(path))
-            files += [(GIT, str(file)) for file in self._repositories[path].exclude_files]
-        files += [(GIT, folder + ".gitignore"), (PROJECT, folder + ".copilotignore")]
-        if path in ("", self.prefix):
-            files.append((USER, str(self.user_file)))
-        for layer, file in files:
-            if os.access(file, os.F_OK, follow_symlinks=False) and (rules := self._load(layer, file, state, path)):
-                if path != self.prefix and self.prefix.startswith(path):
-                    rules = rules.sparing(self.prefix[len(path) :])
-                state = state._replace(sources=(*state.sources, _Source(layer, rules, len(path))))
-        return state
+    def _at_top(self) -> _Folder | Rule:
+        root = self._top / self._prefix
+        if any(root.is_relative_to(own) for own in self._own):
+            return _OWN_FOLDER
+        for folder in (root, *root.parents):
+            if folder.name.casefold() == ".git" or is_git_folder(str(folder)):
+                return _GIT_FOLDER
+            if os.path.lexists(folder / ".git"):  # a worktree may lie inside its bare repository
+                break
+        if self._lowest <= SECRETS and (pattern := secret_folder_around(os.path.join(root, ""))):
+            return _Folder(inherited=_with_verdict(_NO_VERDICTS, SECRETS, Rule(pattern, "", True)))
+        return _Folder()
 
-    def _load(self, layer: int, file: str, state: _Folder, folder: str) -> Rules | None:
-        source = file if layer == USER else file.removeprefix(f"{self.top}/")
-        is_link = os.path.islink(file)
-        if os.path.isdir(file) or (
-            layer == GIT and (not os.path.isfile(file) or (is_link and source == f"{folder}.gitignore"))
-        ):
-            return None  # git does not follow a linked .gitignore either
-        if layer == PROJECT and is_link and not self.prefix.startswith(folder):
-            # Its target could be edited before this folder is ever entered.
-            return compiled("*", f"{source} (a link, which is followed only in the root and above)")
-        self.rule_files[os.path.realpath(file)] = layer
-        try:
-            text = text_of(read_regular(file))
-        except (OSError, Refusal):
-            text = None
-        if text is None:  # its rules are unknown, so nothing that they govern can be shown
-            return compiled("*", f"{source} (which is unreadable)")
-        return compiled(text, source, bool(state.repository and state.repository.ignores_case))
+    def _handed_down(self, path: str) -> _Folder | Rule:
+        above, slash, name = path[:-1].rpartition("/")
+        state = self._folder(above + slash)
+        if isinstance(state, Rule) or self._prefix.startswith(path):  # a rule that would hide the root is skipped
+            return state
+        rule, inherited = self._judge(state, state.sources, above + slash, name, True)
+        return rule or (state if inherited == state.inherited else state._replace(inherited=inherited))
+
+    def _with_own_rules(self, state: _Folder, path: str, present: Container[str]) -> _Folder:
+        found: list[tuple[int, Rules]] = []
+        if ".git" in present and os.access(self._base + path + ".git", os.F_OK):
+            repository = self._files.repository(path)
+            found += [(GIT, rules) for rules in self._files.excludes(repository)]
+            if not state.repository or is_working_tree(repository.top):
+                state = _in_repository(state, repository, path)
+        found += self._files.in_folder(path, present, state.repository)
+        if path in ("", self._prefix) and (users := self._files.users(state.repository)):
+            found.append((USER, users))
+        if path != self._prefix and self._prefix.startswith(path):
+            found = [(layer, rules.sparing(self._prefix[len(path) :])) for layer, rules in found]
+        sources = [_Source(layer, rules, len(path)) for layer, rules in found if layer >= self._lowest]
+        return state._replace(sources=(*state.sources, *sources)) if sources else state
+
+
+def _in_repository(state: _Folder, repository: Repository, path: str) -> _Folder:
+    """`state` at the top of a repository, where the git rules of an outer one stop."""
+    is_submodule = state.inherited[GIT] and state.tracks(path[:-1], folder=False)
+    inherited = _with_verdict(state.inherited, GIT, None) if is_submodule else state.inherited
+    return _Folder(tuple(source for source in state.sources if source.layer != GIT), repository, len(path), inherited)
+
+
+def _has_exception(state: _Folder, layer: int, path: str, folder: bool) -> bool:
+    """Whether an entry that `layer` hides is tracked, or holds something that a later layer shows."""
+    if layer == GIT and state.tracks(path, folder=folder):
+        return True
+    return folder and any(
+        later > layer and later not in ASSISTANTS and rules.excepts_below(path[base:])
+        for later, rules, base in state.sources
+    )
+
+
+def _with_verdict(verdicts: _Verdicts, layer: int, rule: Rule | None) -> _Verdicts:
+    return (*verdicts[:layer], rule, *verdicts[layer + 1 :])
 
 
 def _one_line(name: str) -> str:

@@ -3,13 +3,14 @@
 import os
 import re
 from collections.abc import Iterable
+from fnmatch import fnmatchcase
 from functools import lru_cache
+from itertools import zip_longest
 from typing import NamedTuple
 
 import re2
 
 from copilot.encoding import decode
-from copilot.text import bare_lines
 
 # Each path is matched with one of these after it. That tells folders from files, and keeps a pattern from also
 # matching what lies below its entry, which git decides by other rules.
@@ -25,20 +26,41 @@ class Rule(NamedTuple):
     text: str
     source: str
     hides: bool
+    layer: int = 0
 
 
-def text_of(data: bytes) -> str | None:
-    """An ignore file's text. Where decoding changes a line, it is there twice: as meant, and as git reads it."""
+def patterns_in(data: bytes) -> list[str] | None:
+    """An ignore file's patterns, or None if it is no text.
+
+    Git takes a line's bytes as they are, so a legacy encoding or a trailing tab disables a rule. A rule that hides
+    is therefore here both as git reads it and as it was meant.
+    """
     text = decode(data)
-    if text is None or b"\0" in data:
-        return text
-    pairs = zip(bare_lines(text), bare_lines(data.decode("utf-8-sig", "surrogateescape")), strict=False)
-    return "\n".join(line for pair in pairs for line in dict.fromkeys(pair))
+    if text is None:
+        return None
+    if "\n" not in text and "\r" in text.rstrip("\r") and "[\r]" not in text:  # classic Mac OS line endings
+        text, data = text.replace("\r", "\n"), data.replace(b"\r", b"\n")
+    meant = text.split("\n")
+    literal = meant if b"\0" in data else data.decode("utf-8-sig", "surrogateescape").split("\n")
+    patterns = []
+    for meant_line, literal_line in zip_longest(meant, literal, fillvalue=""):
+        patterns.append(as_git_reads := _trimmed(literal_line, " "))
+        if (as_meant := _trimmed(meant_line, " \t")) != as_git_reads and not as_meant.startswith("!"):
+            patterns.append(as_meant)
+    return [pattern for pattern in patterns if pattern and not pattern.startswith("#")]
 
 
-def patterns_in(text: str) -> list[str]:
-    lines = (line if line.endswith("\\ ") else line.rstrip(" \t") for line in bare_lines(text))
-    return [line for line in lines if line and not line.startswith("#")]
+def _trimmed(line: str, blanks: str) -> str:
+    """`line` without its ending and its trailing `blanks`, but for one that is escaped."""
+    line = line.removesuffix("\r")
+    bare = line.rstrip(blanks)
+    backslashes = len(bare) - len(bare.rstrip("\\"))
+    return line[: len(bare) + backslashes % 2]
+
+
+def escaped(path: str) -> str:
+    """The pattern that matches exactly `path`."""
+    return re.sub(r"[\\*?[]| $", r"\\\g<0>", path).replace("\n", "?").replace("\r", "?")
 
 
 class Rules:
@@ -62,7 +84,7 @@ class Rules:
             except (ValueError, re2.error):
                 continue  # git passes over a malformed pattern too
         self._set.Compile()
-        self._exceptions = [rule.text[1:].lstrip("/") for rule in self._rules if not rule.hides]
+        self._exceptions = [rule.text[1:].strip("/").split("/") for rule in self._rules if not rule.hides]
 
     def match(self, marked_path: str) -> Rule | None:
         """The last rule that matches a path ending in FILE or FOLDER, or any of several such paths, one a line."""
@@ -78,14 +100,32 @@ class Rules:
         return Rules(kept, self._rules[0].source, ignore_case=self._ignore_case)
 
     def excepts_below(self, folder: str) -> bool:
-        """Whether a `!` rule names something inside `folder`."""
-        return any(pattern.startswith(folder + "/") for pattern in self._exceptions)
+        """Whether a `!` rule names something inside `folder`. One that could match at any depth does not count."""
+        names = folder.split("/")
+        return any(_leads_below(exception, names) for exception in self._exceptions)
+
+
+def _leads_below(globs: list[str], names: list[str]) -> bool:
+    for position, (glob, name) in enumerate(zip(globs, names, strict=False)):
+        if glob == "**":
+            return position > 0
+        if not fnmatchcase(name, re.sub(r"\\(.)", r"[\1]", glob)):
+            return False
+    return len(globs) > len(names)
 
 
 @lru_cache(maxsize=4096)
-def compiled(text: str, source: str, ignore_case: bool = False) -> Rules | None:
-    patterns = patterns_in(text)
+def compiled(data: bytes, source: str, ignore_case: bool = False) -> Rules | None:
+    """The rules in an ignore file's `data`, if there are any."""
+    patterns = patterns_in(data)
+    if patterns is None:
+        return hiding_all(source)
     return Rules(patterns, source, ignore_case=ignore_case) if patterns else None
+
+
+def hiding_all(source: str, reason: str = "which is unreadable") -> Rules:
+    """What stands in for rules that are unknown: nothing that they govern can be shown."""
+    return Rules(["*"], f"{source} ({reason})")
 
 
 def _marked(pattern: str) -> str:
@@ -99,14 +139,16 @@ def _marked(pattern: str) -> str:
     return body + (FOLDER if pattern.endswith("/") else "/\0?")
 
 
-def loosens(before: str, after: str) -> bool:
-    """Whether the second text of an ignore file could show something that the first hides."""
-    old, new = patterns_in(before), patterns_in(after)
-    kept = 0
+def loosens(before: str | bytes, after: str | bytes) -> bool:
+    """Whether the second content of an ignore file could show something that the first hides."""
+    old, new = (patterns_in(os.fsencode(content)) for content in (before, after))
+    if old is None or new is None:
+        return True
+    still_there = set(new)
+    old = [pattern for pattern in old if not pattern.startswith("!") or pattern in still_there]
+    kept = 0  # how many of the old patterns have been met, in their order
     for pattern in new:
-        while kept < len(old) and old[kept] != pattern and old[kept].startswith("!") and old[kept] not in new:
-            kept += 1
-        if old[kept : kept + 1] == [pattern]:
+        if kept < len(old) and old[kept] == pattern:
             kept += 1
         elif pattern.startswith("!"):
             return True

@@ -6,13 +6,16 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from copilot.agent.policy import Shortfall
 from copilot.cancel import CancelToken
+from copilot.encoding import decode
 from copilot.errors import ExitCode, Refusal, WriteFailed
-from copilot.events import Ask, Decision, Event, Outcome, Proposal, Status, ToolResult, Verdict
+from copilot.events import Ask, Decision, Event, FileDiff, Outcome, Proposal, Status, ToolResult, Verdict
+from copilot.text import with_lf
 from copilot.workspace.disk import Change
 from copilot.workspace.files import Workspace
 
 if TYPE_CHECKING:
     from copilot.workspace.changes.journal import Journal
+    from copilot.workspace.changes.review import Review
 
 
 class Author(NamedTuple):
@@ -20,6 +23,13 @@ class Author(NamedTuple):
 
     session: str
     turn: str  # later turns have ids that sort later
+
+
+class _Unwritten(NamedTuple):
+    """An approved change to one file that did not reach the disk."""
+
+    reason: str
+    parts: frozenset[str]  # what a later write to the file must hold to make up for it
 
 
 class Gate:
@@ -31,14 +41,24 @@ class Gate:
     def __init__(self, workspace: Workspace, ask: Ask, author: Author, cancel: CancelToken, *, yes: bool) -> None:
         self._workspace, self._ask, self._author, self._cancel, self._yes = workspace, ask, author, cancel, yes
         self._journal: Journal | None = None
+        self._unwritten: dict[str, list[_Unwritten]] = {}  # by path
+        self._last_decline: str | None = None
         self.writes = 0
-        self.shortfall: Shortfall | None = None
 
     @property
     def changed(self) -> list[str]:
         """The paths that this turn has changed."""
         written = self._journal.written.values() if self._journal else ()
         return sorted(change.path for change in written if change.before != change.after)
+
+    @property
+    def shortfall(self) -> Shortfall | None:
+        reasons = dict.fromkeys(failure.reason for failures in self._unwritten.values() for failure in failures)
+        if reasons:
+            return Shortfall(Status.ERROR, ExitCode.FAILED, f"An approved write failed: {' '.join(reasons)}")
+        if self._last_decline:
+            return Shortfall(Status.DECLINED, ExitCode.DECLINED, self._last_decline)
+        return None
 
     @contextlib.contextmanager
     def adopting_changes(self) -> Iterator[None]:
@@ -47,52 +67,121 @@ class Gate:
 
     def settle(self, staged: list[ToolResult]) -> Generator[Event, None, list[ToolResult]]:
         """Write what is staged if the user approves. Returns the calls' results, as they are after that."""
-        from copilot.workspace.changes.diffs import for_review, syntax_warnings
-        from copilot.workspace.changes.staging import loosens_rules
+        from copilot.workspace.changes.review import Review
 
         changes, self._workspace.staged = list(self._workspace.staged.values()), {}
         if not changes:
             return _refused(staged, Outcome.ERROR, "together, these patches change nothing.")
-        loosened = [change.path for change in changes if loosens_rules(self._workspace, change)]
-        warnings = [f"This change to {path} may show the model files that are hidden now." for path in loosened]
-        ids = tuple(result.id for result in staged)
-        proposal = Proposal(for_review(changes), warnings + syntax_warnings(changes), ids)
-        if self._yes and not loosened:
-            yield proposal
-            decision = Decision(Verdict.APPROVED)
-        else:
-            decision = self._ask(proposal, self._cancel)
-        self._cancel.raise_if_cancelled()
-        self._yes |= decision.verdict is Verdict.APPROVED_FOR_TURN
-        if decision.verdict not in (Verdict.APPROVED, Verdict.APPROVED_FOR_TURN):
-            return self._declined(staged, decision)
         try:
-            self._write(changes)
+            self._refuse_unsaved_work(changes)
+            review = Review(changes)
+            decision = yield from self._decide(review, tuple(result.id for result in staged))
+            if decision.verdict in (Verdict.DECLINED, Verdict.UNANSWERED):
+                return self._declined(staged, decision)
+            yield from self._write(review)
         except Refusal as refusal:
-            if isinstance(refusal, WriteFailed):
-                self.shortfall = Shortfall(Status.ERROR, ExitCode.FAILED, f"An approved write failed: {refusal}")
             return _refused(staged, Outcome.ERROR, str(refusal))
-        return staged
+        return self._as_written(staged, review)
 
-    def _write(self, changes: list[Change]) -> None:
+    def _decide(self, review: "Review", call_ids: tuple[str, ...]) -> Generator[Event, None, Decision]:
+        """The user's last word, after any edits of theirs."""
+        loosening = self._loosening_warnings(review)
+        if self._yes and not loosening:
+            yield Proposal(review.diffs, review.warnings, call_ids)
+            self._cancel.raise_if_cancelled()
+            return Decision(Verdict.APPROVED)
+        while True:
+            decision = self._ask(Proposal(review.diffs, loosening + review.warnings, call_ids), self._cancel)
+            self._cancel.raise_if_cancelled()
+            if decision.verdict is not Verdict.EDITED:
+                break
+            review.edit(decision.texts)
+            if not review.changes:
+                return Decision(Verdict.DECLINED)
+            loosening = self._loosening_warnings(review)
+        self._last_decline = None
+        self._yes |= decision.verdict is Verdict.APPROVED_FOR_TURN
+        if decision.verdict is Verdict.PICKED:
+            review.pick(decision.kept)
+        return decision if review.changes else Decision(Verdict.DECLINED, decision.reason)
+
+    def _loosening_warnings(self, review: "Review") -> list[str]:
+        from copilot.workspace.changes.staging import loosens_rules
+
+        paths = [change.path for change in review.changes if loosens_rules(self._workspace, change)]
+        return [f"This change to {path} may show the model files that are hidden now." for path in paths]
+
+    def _refuse_unsaved_work(self, changes: list[Change]) -> None:
+        for path, before, _ in changes:
+            buffer = None if before and before.is_link else self._workspace.unsaved_text(path)
+            if buffer is None:
+                continue
+            saved = decode(before.data) if before else ""
+            if saved is not None and with_lf(buffer.removeprefix("\ufeff")) != with_lf(saved):
+                raise Refusal(
+                    f"{path} has unsaved changes in the editor, so nothing was written. Ask the user to save it."
+                )
+
+    def _write(self, review: "Review") -> Generator[Event, None, None]:
         from copilot.workspace.changes.journal import Journal
 
         self._journal = self._journal or Journal(self._workspace.root)
-        self._journal.write(changes)
+        try:
+            self._refuse_unsaved_work(review.changes)
+            self._journal.write(review.changes)
+            yield from ()
+        except Refusal as refusal:
+            for diff in review.diffs:
+                # A file that changed meanwhile needs another patch than this one, so any later write to it will do.
+                parts = _parts_of(diff) if isinstance(refusal, WriteFailed) else frozenset()
+                self._unwritten.setdefault(diff.path, []).append(_Unwritten(str(refusal), parts))
+            raise
+        for diff in review.diffs:
+            if failures := self._unwritten.get(diff.path):
+                parts = _parts_of(diff)
+                self._unwritten[diff.path] = [failure for failure in failures if not failure.parts <= parts]
         self.writes += 1
-        self.shortfall = None
         self._workspace.visibility.refresh()
 
     def _declined(self, staged: list[ToolResult], decision: Decision) -> list[ToolResult]:
         if decision.verdict is Verdict.UNANSWERED:
             cure = "It loosens an ignore file, which --yes does not cover." if self._yes else "Pass --yes to write it."
-            message = f"There was no terminal to ask about a patch. {cure} Pass --diff to print it instead."
+            self._last_decline = f"There was no terminal to ask about a patch. {cure} Pass --diff to print it instead."
             reason, advice = "nobody is here to approve edits", "Do not retry; describe the change."
         else:
-            message, reason = "The patch was declined.", "the user declined"
+            self._last_decline, reason = "The patch was declined.", "the user declined"
             advice = f"They said: {decision.reason}" if decision.reason else "Do not send it again; ask what they want."
-        self.shortfall = Shortfall(Status.DECLINED, ExitCode.DECLINED, message)
         return _refused(staged, Outcome.DECLINED, f"{reason}, so nothing was written.", advice)
+
+    def _as_written(self, staged: list[ToolResult], review: "Review") -> list[ToolResult]:
+        """The results, corrected for what the user dropped or edited. Each file's details are told once."""
+        mask = self._workspace.masker.mask
+        results = []
+        told: set[str] = set()
+        for result in staged:
+            paths = review.among(result.paths)
+            if all(map(review.is_as_proposed, paths)):
+                results.append(result)
+                continue
+            untold = [path for path in paths if path not in told]
+            outlines = {path: mask(review.outline(path)) for path in paths}
+            details = [review.details(path, mask) for path in untold]
+            if any(path in told and not review.is_dropped(path) for path in paths):
+                details.append("An earlier result of this reply has the lines.")
+            told.update(paths)
+            if all(map(review.is_dropped, paths)):
+                outcome, opening = Outcome.DECLINED, "Error: the user declined this patch. Do not send it again."
+            else:
+                outcome, opening = Outcome.OK, "The user did not take this patch as it was. Keep to their choice."
+            content = "\n".join([opening, *outlines.values(), *filter(None, details)])
+            summary = "\n".join(outlines[path] for path in untold)
+            results.append(result._replace(outcome=outcome, content=content, summary=summary))
+        return results
+
+
+def _parts_of(diff: FileDiff) -> frozenset[str]:
+    """What a change consists of, wherever in the file it falls."""
+    return frozenset([diff.action, *(line for line in diff.lines if line.startswith(("+", "-")))])
 
 
 def _refused(staged: list[ToolResult], outcome: Outcome, reason: str, advice: str = "") -> list[ToolResult]:

@@ -6,15 +6,30 @@ from pathlib import Path
 from typing import NamedTuple
 
 from copilot.errors import Refusal
+from copilot.system.ownership import Ownership, ownership_of
 
 MAX_FILE_BYTES = 64 << 20
 
 
 class Node(NamedTuple):
-    """A regular file's content or a link's target, with its mode."""
+    """A regular file's content or a link's target, with its mode. Only those two count for equality.
+
+    An edited or moved file is made with `_replace`, so that it keeps the other fields.
+    """
 
     data: bytes
     mode: int
+    ownership: Ownership | None = None
+    read_from: Path | None = None
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Node) and (self.data, self.mode) == (other.data, other.mode)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash((self.data, self.mode))
 
     @property
     def is_link(self) -> bool:
@@ -48,4 +63,5 @@ def node_at(path: Path) -> Node | None:
         mode = path.lstat().st_mode
     except (FileNotFoundError, NotADirectoryError):
         return None
-    return Node(os.fsencode(os.readlink(path)) if stat.S_ISLNK(mode) else read_regular(path), mode)
+    data = os.fsencode(os.readlink(path)) if stat.S_ISLNK(mode) else read_regular(path)
+    return Node(data, mode, ownership_of(path), path)

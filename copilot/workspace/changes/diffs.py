@@ -1,112 +1,139 @@
-"""Changes described: to the person who approves them, to `git apply`, and to the model."""
+"""Changes described: to the person who approves them, and to the model."""
 
-import os
-import re
 import stat
 from functools import lru_cache
+from typing import NamedTuple
 
-from copilot.encoding import decode
+from copilot.encoding import decode, guessed_encoding
 from copilot.events import Action, FileDiff
 from copilot.patch.diff import unified
 from copilot.patch.document import Document
 from copilot.patch.operations import PatchError
 from copilot.text import split_lines
+from copilot.workspace.changes.git_patch import for_git as for_git  # noqa: PLC0414
 from copilot.workspace.disk import Change, Node
-from copilot.workspace.files import Workspace
 from copilot.workspace.syntax import broken_by
+
+_VERBS = {Action.CREATE: "Created", Action.DELETE: "Deleted", Action.EDIT: "Edited", Action.MOVE: "Moved to"}
+
+
+class FileChange(NamedTuple):
+    """What happens to one file as a person sees it. A move is one of these, and two `Change`s on disk."""
+
+    path: str
+    before: Node | None  # of a moved file: what was at `source`
+    after: Node | None
+    source: str | None = None
+
+    @property
+    def action(self) -> Action:
+        if self.source:
+            return Action.MOVE
+        if not self.before:
+            return Action.CREATE
+        return Action.EDIT if self.after else Action.DELETE
+
+    @property
+    def changes(self) -> list[Change]:
+        if self.source:
+            return [Change(self.path, None, self.after), Change(self.source, self.before, None)]
+        return [Change(self.path, self.before, self.after)]
+
+    @property
+    def involves_link(self) -> bool:
+        return any(node and node.is_link for node in (self.before, self.after))
+
+
+def by_file(changes: list[Change]) -> list[FileChange]:
+    """`changes`, with each new file that came from a deleted one joined to it as a move."""
+    deleted = {path: before for path, before, after in changes if before and not after}
+    created = {path: after for path, before, after in changes if after and not before}
+    by_origin = {node.read_from: path for path, node in deleted.items() if node.read_from}
+    sources = {path: by_origin.pop(node.read_from) for path, node in created.items() if node.read_from in by_origin}
+    moved = set(sources.values())
+    by_content = {node: path for path, node in deleted.items() if node.data and path not in moved}
+    for path, node in created.items():
+        if path not in sources and node in by_content:
+            sources[path] = by_content.pop(node)
+            moved.add(sources[path])
+    files = []
+    for path, before, after in changes:
+        if source := sources.get(path):
+            files.append(FileChange(path, deleted[source], after, source))
+        elif path not in moved:
+            files.append(FileChange(path, before, after))
+    return files
 
 
 def for_review(changes: list[Change]) -> list[FileDiff]:
-    gone = {change.before: change.path for change in changes if change.before and not change.after}
-    diffs = {}
-    moved = set()
-    for path, before, after in changes:
-        if not before and after and after.data and (source := gone.pop(after, None)):
-            moved.add(source)
-            diffs[path] = FileDiff(path, Action.MOVE, [], [f"from {source}, content unchanged"])
-            continue
-        notes = ["a symbolic link"] if any(node and node.is_link for node in (before, after)) else []
-        if after and not after.is_link and (before.mode != after.mode if before else after.mode & 0o111):
-            notes.append(f"mode becomes {stat.S_IMODE(after.mode):o}")
-        try:
-            lines = unified(*_readable(before, after))
-        except PatchError:
-            lines = []
-            sizes = (f"{len(node.data):,} bytes" if node else "nothing" for node in (before, after))
-            notes.append("binary, {} to {}".format(*sizes))
-        diffs[path] = FileDiff(
-            path, Action.EDIT if before and after else Action.CREATE if after else Action.DELETE, lines, notes
-        )
-    return [diff for path, diff in diffs.items() if path not in moved]
+    return [diff_of(file) for file in by_file(changes)]
 
 
-def _readable(before: Node | None, after: Node | None) -> tuple[list[str], list[str]]:
-    """Both sides as lines. They share one codec, so that a second guess cannot invent or hide a difference."""
-    if before and after:
-        document = Document(before.data)
-        return split_lines(document.text), split_lines(document.read_alike(after.data))
+def diff_of(file: FileChange) -> FileDiff:
+    path, before, after, source = file
+    is_same_content = bool(before and after and before.data == after.data)
+    notes = []
+    if source:
+        notes.append(f"from {source}, content unchanged" if is_same_content else f"from {source}")
+    if file.involves_link:
+        notes.append("a symbolic link")
+    if after and not after.is_link and (before.mode != after.mode if before else after.mode & 0o111):
+        notes.append(f"mode becomes {stat.S_IMODE(after.mode):o}")
+    try:
+        old_text, new_text = _texts(before, after)
+    except PatchError:
+        if not is_same_content:
+            notes.append(f"binary, {_size(before)} to {_size(after)}")
+        return FileDiff(path, file.action, [], notes)
+    lines = unified(split_lines(old_text or ""), split_lines(new_text or ""))
+    if lines and before and (encoding := guessed_encoding(before.data)):
+        notes.append(f"encoding guessed as {encoding}")
+    return FileDiff(path, file.action, lines, notes, old_text, new_text)
+
+
+def _size(node: Node | None) -> str:
+    return f"{len(node.data):,} bytes" if node else "nothing"
+
+
+def _texts(before: Node | None, after: Node | None) -> tuple[str | None, str | None]:
+    """Both sides share one codec, so that a second guess cannot invent or hide a difference."""
     if before:
-        return split_lines(Document(before.data).text), []
-    # The model's own text is always shown, even where a control character makes it look binary.
-    data = after.data if after else b""
-    return [], split_lines(data.decode() if data.decode(errors="replace").encode() == data else Document(data).text)
-
-
-def for_git(changes: list[Change], workspace: Workspace) -> bytes:
-    """One patch that `git apply` takes."""
-    prefix = workspace.visibility.prefix  # git's paths start at its top
-    out: list[str] = []
-    for path, before, after in sorted(changes, key=lambda change: change.path):
-        if before and after and before.is_link != after.is_link:
-            out += _git_file(prefix + path, before, None) + _git_file(prefix + path, None, after)
-        else:
-            out += _git_file(prefix + path, before, after)
-    return "".join(out).encode("latin-1")
-
-
-def _git_file(path: str, before: Node | None, after: Node | None) -> list[str]:
-    # Latin-1 maps each byte to one character and back, whatever the file's real encoding.
-    old, new = (re.findall(r"[^\n]*\n|[^\n]+", node.data.decode("latin-1")) if node else [] for node in (before, after))
-    a, b = _git_name(f"a/{path}"), _git_name(f"b/{path}")
-    out = [f"diff --git {a} {b}\n"]
-    if before and after:
-        if _git_mode(before) != _git_mode(after):
-            out.append(f"old mode {_git_mode(before)}\nnew mode {_git_mode(after)}\n")
-    elif node := before or after:
-        out.append(f"{'new' if after else 'deleted'} file mode {_git_mode(node)}\n")
-    if hunks := unified(old, new):
-        tab = "\t" if " " in path else ""
-        out.append(f"--- {a + tab if before else '/dev/null'}\n+++ {b + tab if after else '/dev/null'}\n")
-    return out + [line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in hunks]
-
-
-def _git_mode(node: Node) -> str:
-    return "120000" if node.is_link else "100755" if node.mode & 0o100 else "100644"
-
-
-def _git_name(name: str) -> str:
-    escaped = "".join(chr(b) if 32 <= b < 127 and b not in b'"\\' else f"\\{b:03o}" for b in os.fsencode(name))
-    return name if escaped == name else f'"{escaped}"'
+        document = Document(before.data)
+        return document.text, document.read_alike(after.data) if after else None
+    assert after
+    try:
+        return None, after.data.decode()  # the model's own text, even where a control character makes it look binary
+    except UnicodeDecodeError:
+        return None, Document(after.data).text
 
 
 def summary(changes: list[Change]) -> str:
     """What changed, a line a file, for the model."""
-    lines = []
-    for path, action, hunks, notes, *_ in for_review(changes):
-        added, removed = (sum(line.startswith(sign) for line in hunks) for sign in "+-")
-        verb = {"create": "Created", "delete": "Deleted", "edit": "Edited", "move": "Moved to"}[action]
-        lines.append(f"{verb} {path} ({'; '.join([f'+{added} -{removed}'] * bool(hunks) + notes) or 'empty'}).")
-    return "\n".join(lines + [f"Warning: {warning}" for warning in syntax_warnings(changes)])
+    return summary_of(by_file(changes))
 
 
-def syntax_warnings(changes: list[Change]) -> list[str]:
-    return [warning for change in changes if (warning := _syntax_warning(change))]
+def summary_of(files: list[FileChange]) -> str:
+    lines = [_summary_line(diff_of(file)) for file in files]
+    return "\n".join(lines + [f"Warning: {warning}" for warning in syntax_warnings(files)])
+
+
+def _summary_line(diff: FileDiff) -> str:
+    details = list(diff.notes)
+    if diff.lines:
+        added, removed = (sum(line.startswith(sign) for line in diff.lines) for sign in "+-")
+        details.insert(0, f"+{added} -{removed}")
+    return f"{_VERBS[diff.action]} {diff.path} ({'; '.join(details) or 'empty'})."
+
+
+def syntax_warnings(files: list[FileChange]) -> list[str]:
+    return [warning for file in files if (warning := _syntax_warning(file))]
 
 
 @lru_cache(maxsize=16)  # the result and the question both ask, and parsing is slow
-def _syntax_warning(change: Change) -> str | None:
-    path, before, after = change
+def _syntax_warning(file: FileChange) -> str | None:
+    path, before, after, _ = file
     if not after or after.is_link:
         return None
-    fault = broken_by(path, (before and decode(before.data)) or "", decode(after.data) or "")
+    old_text = decode(before.data) if before else None
+    fault = broken_by(path, old_text or "", decode(after.data) or "")
     return f"{path} does not parse after this change ({fault})." if fault else None

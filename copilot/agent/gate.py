@@ -164,7 +164,7 @@ class Gate:
                 results.append(result)
                 continue
             untold = [path for path in paths if path not in told]
-            outlines = {path: mask(review.outline(path)) for path in paths}
+            outlines = {path: review.outline(path, mask) for path in paths}
             details = [review.details(path, mask) for path in untold]
             if any(path in told and not review.is_dropped(path) for path in paths):
                 details.append("An earlier result of this reply has the lines.")

@@ -29,7 +29,7 @@ def apply_patch(
         edit = Replacement(old_text or "", new_text, replace_all)
         operations = [Operation("update" if old_text else "add", path, edit)]
     changes = stage(context.workspace, operations)
-    described = summary(changes)
+    described = summary(changes, context.workspace.masker.mask)
     return Result(described, described, tuple(change.path for change in changes))
 
 

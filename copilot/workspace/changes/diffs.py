@@ -1,7 +1,9 @@
 """Changes described: to the person who approves them, and to the model."""
 
 import stat
+from collections.abc import Callable
 from functools import lru_cache
+from os.path import splitext
 from typing import NamedTuple
 
 from copilot.encoding import decode, guessed_encoding
@@ -10,10 +12,13 @@ from copilot.patch.diff import unified
 from copilot.patch.document import Document
 from copilot.patch.operations import PatchError
 from copilot.text import split_lines
-from copilot.workspace.changes.git_patch import for_git as for_git  # noqa: PLC0414
+from copilot.workspace.changes.git_patch import for_git as for_git
+from copilot.workspace.changes.parsing_check import broken_by
 from copilot.workspace.disk import Change, Node
-from copilot.workspace.syntax import broken_by
 
+Mask = Callable[[str], str]
+
+_broken_by = lru_cache(maxsize=16)(broken_by)  # the result and the question both ask, and parsing is slow
 _VERBS = {Action.CREATE: "Created", Action.DELETE: "Deleted", Action.EDIT: "Edited", Action.MOVE: "Moved to"}
 
 
@@ -107,14 +112,14 @@ def _texts(before: Node | None, after: Node | None) -> tuple[str | None, str | N
         return None, Document(after.data).text
 
 
-def summary(changes: list[Change]) -> str:
+def summary(changes: list[Change], mask: Mask = str) -> str:
     """What changed, a line a file, for the model."""
-    return summary_of(by_file(changes))
+    return summary_of(by_file(changes), mask)
 
 
-def summary_of(files: list[FileChange]) -> str:
+def summary_of(files: list[FileChange], mask: Mask) -> str:
     lines = [_summary_line(diff_of(file)) for file in files]
-    return "\n".join(lines + [f"Warning: {warning}" for warning in syntax_warnings(files)])
+    return "\n".join(lines + [f"Warning: {warning}" for warning in syntax_warnings(files, mask)])
 
 
 def _summary_line(diff: FileDiff) -> str:
@@ -125,15 +130,16 @@ def _summary_line(diff: FileDiff) -> str:
     return f"{_VERBS[diff.action]} {diff.path} ({'; '.join(details) or 'empty'})."
 
 
-def syntax_warnings(files: list[FileChange]) -> list[str]:
-    return [warning for file in files if (warning := _syntax_warning(file))]
-
-
-@lru_cache(maxsize=16)  # the result and the question both ask, and parsing is slow
-def _syntax_warning(file: FileChange) -> str | None:
-    path, before, after, _ = file
-    if not after or after.is_link:
-        return None
-    old_text = decode(before.data) if before else None
-    fault = broken_by(path, old_text or "", decode(after.data) or "")
-    return f"{path} does not parse after this change ({fault})." if fault else None
+def syntax_warnings(files: list[FileChange], mask: Mask = str) -> list[str]:
+    """A parser may quote a part of the text, so the model hears what the parser says of the masked text."""
+    warnings = []
+    for path, before, after, source in files:
+        if not after or after.is_link:
+            continue
+        if before and before.data == after.data and splitext(source or path)[1] == splitext(path)[1]:
+            continue
+        old_text, new_text = (decode(node.data) or "" if node else "" for node in (before, after))
+        if _broken_by(path, old_text, new_text):
+            fault = _broken_by(path, mask(old_text), mask(new_text)) or "syntax error"
+            warnings.append(f"{path} does not parse after this change ({fault}).")
+    return warnings

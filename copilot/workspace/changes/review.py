@@ -2,17 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 
 from copilot.events import Action, FileDiff
 from copilot.patch.diff import Span, changed_spans
 from copilot.patch.document import Document
 from copilot.patch.operations import PatchError
 from copilot.text import bare_lines, split_lines
-from copilot.workspace.changes.diffs import FileChange, by_file, diff_of, summary_of, syntax_warnings
+from copilot.workspace.changes.diffs import FileChange, Mask, by_file, diff_of, summary_of, syntax_warnings
 from copilot.workspace.disk import Change
-
-Mask = Callable[[str], str]
 
 _HUNK_HEADER = re.compile(r"@@ -(\d+),(\d+) \+(\d+),(\d+) @@")
 
@@ -91,10 +89,10 @@ class Review:
     def is_dropped(self, path: str) -> bool:
         return path not in self._files
 
-    def outline(self, path: str) -> str:
+    def outline(self, path: str, mask: Mask) -> str:
         """What became of a proposed file, without its text."""
         if file := self._files.get(path):
-            return summary_of([file])
+            return summary_of([file], mask)
         proposed = self._proposed[path]
         if proposed.source:
             return f"Not written: {proposed.source} was not moved to {path}, and is unchanged."

@@ -1,71 +1,71 @@
+"""The `read_file` tool. Git's views are in read_git.py."""
+
+from typing import Any
+
 from copilot.errors import Refusal
-from copilot.text import bare_lines, counted
-from copilot.tools.tool import Context, FlatTool, Result
-from copilot.workspace.syntax import Definition, definitions
+from copilot.images import MAX_IMAGE_BYTES, data_url, image_type
+from copilot.tools.excerpt import Selection, excerpt
+from copilot.tools.tool import Context, FlatTool, Parameter, Result
+from copilot.workspace.shown import current
 
-_PAGE_LINES = 2000
-_LINE_CHARS = 2000
-
-
-def read_file(context: Context, path: str, start_line: int | None = None, end_line: int | None = None) -> Result:
-    path = context.workspace.resolve(path)
-    if context.workspace.is_folder(path):
-        raise Refusal(f"{path or '.'} is a folder. Use list_dir.")
-    text = context.workspace.read_text(path)
-    lines = bare_lines(text)
-    if not lines:
-        return Result(f"{path} is empty.", "empty", (path,))
-    first = max(start_line or 1, 1)
-    last = min(end_line, len(lines)) if end_line and end_line > 0 else len(lines)
-    if first > len(lines):
-        raise Refusal(f"start_line is {first}, but {path} has {counted(len(lines), 'line')}.")
-    if first > last:
-        raise Refusal(f"end_line ({last}) is before start_line ({first}).")
-
-    room = context.budget - len(path) - 150
-    page = _page(lines, first, last, room)
-    outline = ""
-    if first == 1 and len(page) < last:
-        outline = _outline(definitions(path, text), room // 4)
-        page = _page(lines, first, last, room - len(outline))
-    end = first + len(page) - 1
-    if end < last:
-        page.append(f"[Cut: lines {first}-{end} of {len(lines)}. Go on with start_line={end + 1}.]")
-    elif len(page) < len(lines):
-        page.append(f"[Lines {first}-{end} of {len(lines)}.]")
-    return Result(outline + "\n".join(page), counted(end - first + 1, "line"), (path,))
+_IMAGE_ENDINGS = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 
 
-def _page(lines: list[str], first: int, last: int, room: int) -> list[str]:
-    # A line that is asked for alone may fill the page.
-    width = room - 100 if first == last else min(_LINE_CHARS, room // 2)
-    page: list[str] = []
-    for number in range(first, min(last, first + _PAGE_LINES - 1) + 1):
-        line = lines[number - 1]
-        if len(line) > width:
-            line = f"{line[:width]}[cut: {len(line) - width:,} more characters; grep shows any part]"
-        page.append(f"{number}\t{line}")
-        room -= len(page[-1]) + 1
-        if room < 0:
-            return page[:-1] or page
-    return page
+def read_file(
+    context: Context, path: str, git: str = "", revision: str = "", limit: int | None = None, **chosen: Any
+) -> Result:
+    workspace = context.workspace
+    path = workspace.resolve(path)
+    selection = Selection(**chosen).limited_to(limit)
+    if git or revision.strip():
+        from copilot.tools.read_git import read_git
+
+        return read_git(context, path, git, revision.strip(), selection)
+    if workspace.is_folder(path):
+        raise Refusal(f'{path or "."} is a folder. Use list_dir, or git="diff" for what changed in it.')
+    if path.lower().endswith(_IMAGE_ENDINGS) and (image := _image(context, path)):
+        return image
+    return excerpt(path, current(workspace, path), selection, context.budget)
 
 
-def _outline(found: list[Definition], room: int) -> str:
-    """Full headings if they fit, else bare names, else as many of those as fit."""
-    for entries in ([f"{d.first}: {d.heading}" for d in found], [f"{d.first}: {d.name}" for d in found]):
-        if sum(len(entry) + 1 for entry in entries) <= room:
-            break
-    outline = "\n".join(entries)
-    if len(outline) > room:
-        outline = outline[:room].rpartition("\n")[0]
-        outline += f"\n(+{len(found) - len(outline.splitlines()):,} more)"
-    return f"Outline:\n{outline}\n\n" if found else ""
+def _image(context: Context, path: str) -> Result | None:
+    """None if the file is unreadable or no image after all. Reading it as text then says what is wrong."""
+    try:
+        data = context.workspace.read_bytes(path)
+    except (OSError, Refusal):
+        return None
+    if not (kind := image_type(data)):
+        return None
+    if not context.sees_images:
+        raise Refusal(f"{path} is an image, and this model cannot see images.")
+    if len(data) > MAX_IMAGE_BYTES:
+        raise Refusal(f"{path} is an image of {len(data) >> 20} MB, and the limit is {MAX_IMAGE_BYTES >> 20} MB.")
+    described = f"{kind.upper()} image, {len(data):,} bytes"
+    return Result(f"{path} is attached ({described}).", described, (path,), (data_url(data),))
 
+
+_PATH_ALIASES = ("file_path", "file", "filename", "target_file", "absolute_path", "relative_path")
 
 TOOL = FlatTool(
-    'Read a text file as numbered lines. A long file comes in pages, after an outline. Example: {"path": "src/app.py"}',
-    {"path": "string", "start_line": "integer", "end_line": "integer"},
+    "Read a file as numbered lines; a long one is paged, after an outline. Also notebooks, images and git history. "
+    "Installed dependencies can be read by path.",
+    {
+        "path": Parameter("string", "A file; with git, also a folder or . for all", _PATH_ALIASES),
+        "start_line": Parameter("integer", "From 1; negative counts from the end", ("offset", "line_start", "start")),
+        "end_line": Parameter("integer", "Inclusive", ("line_end", "end")),
+        "symbol": Parameter("string", "Read just this definition, as Class.method"),
+        "git": Parameter(
+            "string",
+            "diff: uncommitted changes, new files too. show: one commit",
+            choices=("diff", "log", "blame", "show"),
+        ),
+        "revision": Parameter(
+            "string",
+            "A commit, branch, A..B or staged. Alone: the file as it was. With diff: all changes since forking from it",
+            ("rev", "ref", "commit"),
+        ),
+        "limit": Parameter("integer", aliases=("num_lines", "max_lines"), minimum=1, listed=False),
+    },
     ("path",),
     read_file,
 )

@@ -1,0 +1,41 @@
+"""A file's bytes as the model reads them. Reads, searches and git's views share this, so their line numbers agree."""
+
+from typing import NamedTuple
+
+from copilot.encoding import decode, guessed_encoding
+from copilot.errors import Refusal
+from copilot.patch.notebook import as_cells, is_notebook
+from copilot.text import with_lf
+from copilot.workspace.files import Workspace
+
+
+class Shown(NamedTuple):
+    text: str  # masked, with LF line endings
+    guess: str | None = None  # the encoding, where that is only a guess
+
+    @property
+    def notes(self) -> list[str]:
+        """What must be said wherever the text is used."""
+        return [f"[Not UTF-8: read as {self.guess}, which is a guess.]"] if self.guess else []
+
+
+def current(workspace: Workspace, path: str) -> Shown:
+    """The file at a resolved path, as an editor's unsaved buffer has it if there is one."""
+    if path not in workspace.staged and (unsaved := workspace.unsaved_text(path)) is not None:
+        return from_text(workspace, path, unsaved)
+    try:
+        shown = from_bytes(workspace, path, workspace.read_bytes(path))
+    except (OSError, Refusal):
+        shown = None
+    # Where that gave no text, `read_text` raises the error that says why.
+    return shown or from_text(workspace, path, workspace.read_text(path))
+
+
+def from_bytes(workspace: Workspace, path: str, data: bytes) -> Shown | None:
+    """None if `data` is binary."""
+    text = decode(data)
+    return None if text is None else from_text(workspace, path, text)._replace(guess=guessed_encoding(data))
+
+
+def from_text(workspace: Workspace, path: str, text: str) -> Shown:
+    return Shown(with_lf(workspace.masker.mask(as_cells(text) if is_notebook(path) else text)))

@@ -144,7 +144,7 @@ class Turn:
             done = done._replace(answer=ending.answer, data=ending.data)
         done = done._replace(changed=tuple(self._gate.changed), interrupted=isinstance(ending, Interrupted))
         if self._options.in_memory:
-            from copilot.workspace.changes.diffs import for_git
+            from copilot.workspace.changes.git_patch import for_git
 
             changes = list(workspace.staged.values())
             changed = tuple(sorted(change.path for change in changes))

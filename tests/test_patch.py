@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from copilot.errors import CopilotError
-from copilot.workspace.changes.journal import undo
+from copilot.workspace.changes.undo import undo
 from tests.wires import Call, Reply
 
 TWINS = "def a():\n    return 1\n\n\ndef b():\n    return 1\n"

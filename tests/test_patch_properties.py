@@ -11,7 +11,7 @@ from copilot.patch.diff import changed_spans, unified
 from copilot.patch.document import Document
 from copilot.patch.operations import PatchError, Replacement
 from copilot.patch.parse import parse
-from copilot.workspace.changes.journal import undo
+from copilot.workspace.changes.undo import undo
 from tests.conftest import Folder
 
 TRICKY = ["", " ", "x", "x ", "  x", "\tx", "y", "-- a", "++ b", "@@", "\\", "```", "*** End Patch", "é", "\f", "“q”"]

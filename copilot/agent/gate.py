@@ -8,7 +8,7 @@ from copilot.agent.policy import Shortfall
 from copilot.cancel import CancelToken
 from copilot.encoding import decode
 from copilot.errors import ExitCode, Refusal, WriteFailed
-from copilot.events import Ask, Decision, Event, FileDiff, Outcome, Proposal, Status, ToolResult, Verdict
+from copilot.events import Ask, Decision, Event, FileDiff, Notice, Outcome, Proposal, Status, ToolResult, Verdict
 from copilot.text import with_lf
 from copilot.workspace.disk import Change
 from copilot.workspace.files import Workspace
@@ -16,6 +16,8 @@ from copilot.workspace.files import Workspace
 if TYPE_CHECKING:
     from copilot.workspace.changes.journal import Journal
     from copilot.workspace.changes.review import Review
+
+_SILENT_SECONDS = 1.0  # of waiting for another run, before the user is told
 
 
 class Author(NamedTuple):
@@ -63,7 +65,8 @@ class Gate:
     @contextlib.contextmanager
     def adopting_changes(self) -> Iterator[None]:
         """What happens to this turn's files within the block, such as a check's reformatting, is undone with it."""
-        yield
+        with self._journal.adopting_changes() if self._journal else contextlib.nullcontext():
+            yield
 
     def settle(self, staged: list[ToolResult]) -> Generator[Event, None, list[ToolResult]]:
         """Write what is staged if the user approves. Returns the calls' results, as they are after that."""
@@ -123,13 +126,8 @@ class Gate:
                 )
 
     def _write(self, review: "Review") -> Generator[Event, None, None]:
-        from copilot.workspace.changes.journal import Journal
-
-        self._journal = self._journal or Journal(self._workspace.root)
         try:
-            self._refuse_unsaved_work(review.changes)
-            self._journal.write(review.changes)
-            yield from ()
+            yield from self._write_when_free(review.changes)
         except Refusal as refusal:
             for diff in review.diffs:
                 # A file that changed meanwhile needs another patch than this one, so any later write to it will do.
@@ -142,6 +140,18 @@ class Gate:
                 self._unwritten[diff.path] = [failure for failure in failures if not failure.parts <= parts]
         self.writes += 1
         self._workspace.visibility.refresh()
+
+    def _write_when_free(self, changes: list[Change]) -> Generator[Event, None, None]:
+        from copilot.workspace.changes import store
+        from copilot.workspace.changes.journal import Journal
+
+        self._journal = self._journal or Journal(self._workspace.root, *self._author)
+        try:
+            self._refuse_unsaved_work(changes)
+            self._journal.write(changes, store.Patience(_SILENT_SECONDS, self._cancel.raise_if_cancelled))
+        except store.Busy:
+            yield Notice("Waiting for another run that is writing here. Is it suspended?", important=True)
+            self._journal.write(changes, store.Patience(store.PATIENCE_SECONDS, self._cancel.raise_if_cancelled))
 
     def _declined(self, staged: list[ToolResult], decision: Decision) -> list[ToolResult]:
         if decision.verdict is Verdict.UNANSWERED:

@@ -12,7 +12,6 @@ from copilot.patch.diff import unified
 from copilot.patch.document import Document
 from copilot.patch.operations import PatchError
 from copilot.text import split_lines
-from copilot.workspace.changes.git_patch import for_git as for_git
 from copilot.workspace.changes.parsing_check import broken_by
 from copilot.workspace.disk import Change, Node
 

@@ -1,144 +1,95 @@
-"""Writing changes behind an undo record, and undoing them.
+"""Writing one turn's changes, each behind its undo record."""
 
-A record is one file a turn, with one line of JSON for each batch of changes; docs/architecture.md has the format.
-"""
-
-import base64
 import contextlib
-import fcntl
-import json
-import os
-import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from copilot.errors import CopilotError, Refusal, WriteFailed
-from copilot.folders import make_private, private_opener, project_state
 from copilot.workspace.changes import writing
-from copilot.workspace.disk import Change, Node, node_at
+from copilot.workspace.changes.records import Record, Version
+from copilot.workspace.changes.store import DONE, Patience, Store
+from copilot.workspace.disk import Change
 
-FORMAT = 1
-KEPT_TURNS = 100
+_LARGE_BYTES = 16_000  # for a smaller file, looking for an earlier version is not worth the time
 
 
 class Journal:
     """The writes of one turn."""
 
-    def __init__(self, root: Path) -> None:
-        self._root = root
-        self._folder = project_state(root, "undo")
-        self._record: Path | None = None
-        self.written: dict[str, Change] = {}
+    def __init__(self, root: Path, session: str = "", turn: str = "") -> None:
+        self._root, self._session = root, session
+        self._store = Store(root)
+        self._record = Record(turn, [], {}, {})
+        self._path: Path | None = None
+        self.written: dict[str, Change] = {}  # the net effect, by path
 
-    def write(self, changes: list[Change]) -> None:
+    def write(self, changes: list[Change], patience: Patience | None = None) -> None:
         """Carry out all of `changes` or, refusing, none."""
         try:
-            with _alone(self._folder):
-                if stale := [path for path, before, _ in changes if not writing.holds(self._root, path, [before])]:
-                    raise Refusal(f"{', '.join(stale)} changed meanwhile, so nothing was written. Read it again.")
+            with self._store.locked(patience):
+                writing.refuse_stale(self._root, changes)
                 self._record_and_replace(changes)
-                self.written = combined(self.written, changes)
-                for old in _records(self._folder)[:-KEPT_TURNS]:
-                    old.unlink()
         except OSError as error:
-            raise WriteFailed(f"nothing was written: {error.strerror} ({error.filename or self._folder}).") from None
+            where = error.filename2 or error.filename or self._root
+            raise WriteFailed(f"nothing was written: {error.strerror} ({where}).") from None
+
+    @contextlib.contextmanager
+    def adopting_changes(self) -> Iterator[None]:
+        """Record what becomes of this turn's files within the block as a write of the turn's own."""
+        untouched = [change for change in self.written.values() if writing.holds(self._root, change.path, change.after)]
+        try:
+            yield
+        finally:
+            changes = []
+            for path, _, written in untouched:
+                with contextlib.suppress(OSError, Refusal):  # it is no file any more, as undo will say
+                    if (found := writing.current(self._root, path)) != written:
+                        changes.append(Change(path, written, found))
+            if changes:
+                # If this fails, undo takes these changes for the user's, and still works when it is forced.
+                with contextlib.suppress(OSError, CopilotError), self._store.locked():
+                    if self._path and self._path.exists():
+                        self._finish(self._path, self._save_with(self._path, changes), changes)
 
     def _record_and_replace(self, changes: list[Change]) -> None:
-        self._record = self._record or self._folder / f"{time.time_ns():020d}.jsonl"
-        batch = {
-            "format": FORMAT,
-            "folders": writing.missing_folders(self._root, changes),
-            "files": [{"path": path, "before": _packed(old), "after": _packed(new)} for path, old, new in changes],
-        }
-        size = self._record.stat().st_size if self._record.exists() else 0
+        if not (self._path and self._path.exists()):  # this is the first write, or another run has undone the others
+            self._record, self._path = Record(self._record.turn, [], {}, {}), self._store.new_path(self._session)
+        record = self._save_with(self._path, changes)
         try:
-            with open(self._record, "ab", opener=private_opener) as record:
-                record.write(json.dumps(batch).encode() + b"\n")
-                record.flush()
-                os.fsync(record.fileno())
             writing.replace(self._root, changes)
-        except OSError:
-            # The record stays if taking the changes back failed as well.
-            if all(writing.holds(self._root, path, [before]) for path, before, _ in changes):
-                if size:
-                    os.truncate(self._record, size)
-                else:
-                    self._record.unlink(missing_ok=True)
+        except writing.HalfWritten as error:
+            self._record = record
+            raise WriteFailed(f"{error} `copilot undo --force` restores them.") from None
+        except (OSError, Refusal):
+            if self._record.files:
+                self._store.save(self._path, self._record)
+            else:
+                self._path.unlink()
             raise
+        self._finish(self._path, record, changes)
 
+    def _save_with(self, record_path: Path, changes: list[Change]) -> Record:
+        """Put the record on disk as it is with `changes`."""
+        turn, folders, files, _ = self._record
+        record = Record(turn, folders + writing.missing_folders(self._root, changes), dict(files), {})
+        is_large = any(before and len(before.data) > _LARGE_BYTES for _, before, _ in changes)
+        earlier = self._store.latest_versions() if is_large else {}
+        olds: dict[str, Version | None] = {}
+        origins: dict[Path, Version | None] = {}  # a moved file resembles what was at its old place
+        for path, before, _ in changes:
+            olds[path] = origins[self._root / path] = self._store.keep(before, earlier.get(path))
+        for path, _, after in changes:
+            like = origins.get(after.read_from) if after and after.read_from else None
+            record.add_write(path, olds[path], self._store.keep(after, like or olds[path]))
+        self._store.save(record_path, record)
+        return record
 
-def combined(earlier: dict[str, Change], changes: list[Change]) -> dict[str, Change]:
-    """The net effect of `changes` after `earlier`."""
-    later = {path: Change(path, earlier[path].before if path in earlier else old, new) for path, old, new in changes}
-    return earlier | later
-
-
-def undo(root: Path) -> list[str]:
-    """Take back the last turn that edited the project at `root`. Returns the paths restored."""
-    folder = project_state(root, "undo")
-    try:
-        with _alone(folder):
-            if not (records := _records(folder)):
-                raise CopilotError("There is nothing to undo in this project.")
-            restored = _undo(root, records[-1])
-            records[-1].unlink()
-    except OSError as error:
-        raise CopilotError(f"Nothing was undone: {error.strerror} ({error.filename or folder}).") from None
-    if not restored:
-        raise CopilotError("The last turn's files are already as they were before it. Undo again for the turn before.")
-    return restored
-
-
-def _undo(root: Path, record: Path) -> list[str]:
-    states: dict[str, list[Node | None]] = {}  # all that each file has been during the turn, in order
-    folders: list[str] = []
-    edited = set()
-    # A last line without its newline was torn by a kill, before any of its changes began.
-    for line in record.read_bytes().split(b"\n")[:-1]:
-        try:
-            batch = json.loads(line)
-            if batch["format"] != FORMAT:
-                raise CopilotError(f"{record} was written by a later release. Upgrade copilot to undo it.")
-            folders += batch["folders"]
-            for file in batch["files"]:
-                before = _unpacked(file["before"])
-                history = states.setdefault(file["path"], [before])
-                if history[-1] != before:
-                    edited.add(file["path"])
-                history.append(_unpacked(file["after"]))
-        except (ValueError, KeyError, TypeError):
-            raise CopilotError(f"The undo record {record} is damaged. Delete it to reach earlier turns.") from None
-    edited |= {path for path, history in states.items() if not writing.holds(root, path, history)}
-    if edited:
-        raise CopilotError(
-            f"Nothing was undone: {', '.join(sorted(edited))} changed since copilot wrote it. "
-            f"Take that change back first, or delete {record} to keep this turn and reach earlier ones."
-        )
-    changes = [Change(path, node_at(root / path), history[0]) for path, history in states.items()]
-    changes = [change for change in changes if change.before != change.after]
-    writing.remove_leftovers(root, states)
-    writing.replace(root, changes)
-    writing.remove_folders(root, folders)
-    return [change.path for change in changes]
-
-
-def _records(folder: Path) -> list[Path]:
-    return sorted(folder.glob("*.jsonl"))
-
-
-def _packed(node: Node | None) -> dict[str, Any] | None:
-    return {"mode": node.mode, "data": base64.b64encode(node.data).decode()} if node else None
-
-
-def _unpacked(stored: dict[str, Any] | None) -> Node | None:
-    return Node(base64.b64decode(stored["data"]), stored["mode"]) if stored else None
-
-
-@contextlib.contextmanager
-def _alone(folder: Path) -> Iterator[None]:
-    """Keep other runs out of the project's records."""
-    make_private(folder)
-    with open(folder / "lock", "w", opener=private_opener) as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        yield
+    def _finish(self, record_path: Path, record: Record, changes: list[Change]) -> None:
+        is_first = not self._record.files
+        self._record = record
+        for path, before, after in changes:
+            self.written[path] = Change(path, self.written[path].before if path in self.written else before, after)
+        with contextlib.suppress(OSError):  # the files are written, whatever becomes of the housekeeping
+            self._path = self._store.move_to_top(record_path, DONE)
+            if is_first:
+                self._store.prune()

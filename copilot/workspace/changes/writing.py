@@ -2,24 +2,40 @@
 
 import contextlib
 import os
-import shutil
 import stat
 from collections.abc import Iterable
 from pathlib import Path
 
-from copilot.errors import Refusal
+from copilot.errors import Refusal, WriteFailed
+from copilot.folders import private_opener
+from copilot.system.ownership import give_ownership, ownership_of
 from copilot.workspace.disk import Change, Node, node_at
 
 _TEMPORARY = ".copilot-tmp-"
 
 
-def holds(root: Path, path: str, allowed: Iterable[Node | None]) -> bool:
-    """Whether `path` is in one of the states `allowed`, and no folder above it has become a link."""
+class HalfWritten(WriteFailed):
+    """A write failed, and so did taking back the part that was done."""
+
+
+def current(root: Path, path: str) -> Node | None:
+    """What is at `path` now. Refuses if a write there would go somewhere else, or replace what is no file."""
     folder = (root / path).parent
+    if os.path.realpath(folder) != str(folder):
+        raise Refusal("a folder above it has become a link.")
+    return node_at(root / path)
+
+
+def holds(root: Path, path: str, node: Node | None) -> bool:
     try:
-        return os.path.realpath(folder) == str(folder) and node_at(root / path) in allowed
+        return current(root, path) == node
     except (OSError, Refusal):
         return False
+
+
+def refuse_stale(root: Path, changes: list[Change]) -> None:
+    if stale := [path for path, before, _ in changes if not holds(root, path, before)]:
+        raise Refusal(f"{', '.join(stale)} changed meanwhile, so nothing was written. Read it again.")
 
 
 def missing_folders(root: Path, changes: list[Change]) -> list[str]:
@@ -28,7 +44,7 @@ def missing_folders(root: Path, changes: list[Change]) -> list[str]:
     return sorted(str(folder) for folder in wanted if not os.path.lexists(root / folder))
 
 
-def remove_folders(root: Path, folders: list[str]) -> None:
+def remove_folders(root: Path, folders: Iterable[str]) -> None:
     """Remove those of `folders` that are empty."""
     for folder in sorted(folders, reverse=True):
         with contextlib.suppress(OSError):
@@ -43,46 +59,91 @@ def remove_leftovers(root: Path, paths: Iterable[str]) -> None:
 
 
 def replace(root: Path, changes: list[Change]) -> None:
-    """Carry out all of `changes` or, raising OSError, none."""
+    """Carry out all of `changes` or, raising OSError or Refusal, none. `HalfWritten` is the one exception."""
     folders = missing_folders(root, changes)
-    ready: dict[str, Path] = {}
+    temporaries = {path: (root / path).with_name(_temporary_name()) for path, _, after in changes if after}
+    in_place = set()
     done: list[Change] = []
+    torn = None  # the file that is being written in place
     try:
         # All that needs space comes first, so a full disk is met before any file has changed.
         for folder in folders:
             os.mkdir(root / folder)
-        for path, before, after in changes:
-            if after:
-                ready[path] = (root / path).with_name(f"{_TEMPORARY}{os.urandom(6).hex()}")
-                _create(ready[path], after, root / path if before and not before.is_link else None)
-        for change in sorted(changes, key=lambda change: change.after is None):
-            if change.after:
-                os.replace(ready[change.path], root / change.path)
+        for change in changes:
+            if change.after and not _prepare(root, change, temporaries[change.path]):
+                in_place.add(change.path)
+        refuse_stale(root, changes)  # as late as can be, since the user's editor takes no lock
+        for path, before, after in sorted(changes, key=lambda change: change.after is None):
+            if not after:
+                os.unlink(root / path)
+            elif path in in_place:
+                temporaries[path].unlink()
+                torn = Change(path, before, after)
+                _overwrite(root / path, after)
+                torn = None
             else:
-                os.unlink(root / change.path)
-            done.append(change)
-    except OSError:
-        for temporary in ready.values():
+                os.replace(temporaries[path], root / path)
+            done.append(Change(path, before, after))
+    except BaseException:
+        for temporary in temporaries.values():
             with contextlib.suppress(OSError):
                 temporary.unlink()
-        if done:
-            replace(root, [Change(path, after, before) for path, before, after in done])
+        _roll_back(root, done, torn)
         remove_folders(root, folders)
         raise
 
 
-def _create(path: Path, node: Node, original: Path | None) -> None:
-    if node.is_link:
-        os.symlink(os.fsdecode(node.data), path)
-        return
-    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-        if original:
-            status = original.stat()
-            with contextlib.suppress(OSError):  # the owner and extended attributes, as far as we may set them
-                shutil.copystat(original, path)
-                os.fchown(file.fileno(), status.st_uid, status.st_gid)
-        file.write(node.data)
+def _roll_back(root: Path, done: list[Change], torn: Change | None) -> None:
+    try:
+        if torn and torn.before and not holds(root, torn.path, torn.before):
+            _overwrite(root / torn.path, torn.before)
+        if done:
+            replace(root, [Change(path, after, before) for path, before, after in done])
+    except (OSError, Refusal):
+        raise HalfWritten("the disk failed when only some of the files were written.") from None
+
+
+def _temporary_name() -> str:
+    return _TEMPORARY + os.urandom(6).hex()
+
+
+def _prepare(root: Path, change: Change, temporary: Path) -> bool:
+    """Make the new file at `temporary`. False if it must not replace the old one, whose owner it cannot be given."""
+    path, before, after = change
+    assert after
+    is_rewrite = bool(before and before.is_link == after.is_link and os.path.lexists(root / path))
+    ownership = ownership_of(root / path) if is_rewrite else after.ownership
+    if after.is_link:
+        os.symlink(os.fsdecode(after.data), temporary)
+        if ownership:
+            give_ownership(temporary, ownership)
+        return True
+    with open(temporary, "xb", opener=private_opener) as file:
+        has_owner = give_ownership(temporary, ownership) if ownership else True
+        file.write(after.data)
         file.flush()
-        os.utime(path)
-        os.fchmod(file.fileno(), stat.S_IMODE(node.mode))
+        os.fchmod(file.fileno(), stat.S_IMODE(after.mode))  # last, as a write or a new owner clears set-user-ID
         os.fsync(file.fileno())
+    # Only a file's owner can change its mode in place.
+    return has_owner or not (is_rewrite and before and before.mode == after.mode and os.access(root / path, os.W_OK))
+
+
+def _overwrite(path: Path, node: Node) -> None:
+    with open(path, "r+b") as file:
+        file.write(node.data)
+        file.truncate()
+        os.fsync(file.fileno())
+
+
+def save_private(path: Path, data: bytes) -> None:
+    """Create or replace a file of the tool's own, atomically and for good."""
+    temporary = path.with_name(_TEMPORARY)  # one name will do, as the caller holds a lock
+    try:
+        with open(temporary, "wb", opener=private_opener) as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        temporary.rename(path)
+    except OSError as error:
+        temporary.unlink(missing_ok=True)
+        raise OSError(error.errno, error.strerror, str(path.parent)) from None  # a failed write names no place

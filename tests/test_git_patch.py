@@ -27,7 +27,7 @@ def commit(project, files, *options):
     ("attributes", "text", "encoding"),
     [
         ("text working-tree-encoding=UTF-16LE-BOM eol=crlf", "\ufeff" + TEXT, "utf-16-le"),
-        ("working-tree-encoding=UTF-16BE-BOM", "\ufeff" + TEXT, "utf-16-be"),
+        ("working-tree-encoding=UTF-16", TEXT, "utf-16"),
         ("working-tree-encoding=ISO-8859-1", "Größe für das Café\nb\n", "latin-1"),
         ("text eol=crlf", TEXT, "utf-8"),
         ("text eol=lf", TEXT, "utf-8"),

@@ -105,7 +105,7 @@ def _as_git_reads(before: Node | None, after: Node | None, conversion: _Conversi
 
 
 def _in_utf8(data: bytes, encoding: str) -> bytes:
-    # git's UTF-16LE-BOM and UTF-16BE-BOM are UTF-16 with a mark.
+    # git's UTF-16LE-BOM is UTF-16 with a mark.
     codec = encoding[:6] if encoding.upper().endswith("-BOM") else encoding
     try:
         return data.decode(codec).encode()

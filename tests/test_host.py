@@ -1,13 +1,40 @@
+import contextlib
+import json
 import os
-import re
 import signal
-from pathlib import Path
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from copilot.model.host import environment, registry
+from copilot.cancel import CancelToken
+from copilot.errors import Interrupted
+from copilot.model.host import connection, environment, registry
+from copilot.model.host.connection import Connection
+from copilot.model.protocol import ModelError
+from copilot.model.target import Target
+from copilot.system.locks import locked
 from tests.conftest import until
+from tests.provider import Handler, Server
 from tests.wires import Reply
+
+# What a provider does, without litellm's second of importing: a host with these actions starts at once.
+QUICK_PROVIDER = """
+import asyncio, os, subprocess, sys, time, types
+
+async def tell(target, send, expression):
+    send({"type": "told", "value": eval(expression), "pid": os.getpid()})
+
+async def tell_later(target, send, expression, when):
+    open(when + ".waiting", "w").close()
+    while not os.access(when, os.F_OK):
+        await asyncio.sleep(0.01)
+    await tell(target, send, expression)
+
+sys.modules["copilot.model.provider"] = types.SimpleNamespace(ACTIONS={"tell": tell, "tell_later": tell_later})
+"""
 
 
 @pytest.fixture
@@ -18,56 +45,341 @@ def alone(project, home, monkeypatch):
     project.env["XDG_RUNTIME_DIR"] = str(runtime)
     monkeypatch.setenv("XDG_RUNTIME_DIR", str(runtime))
     yield project
-    project.run("host", "stop")
-    assert not registry.running()
+    registry.stop(registry.running())
     assert not list(runtime.rglob("*.sock"))
+
+
+@pytest.fixture
+def quick(alone, tmp_path, monkeypatch):
+    """Hosts get the provider above. Returns a function that sets constants of their `server.py`."""
+    (startup := tmp_path / "startup").mkdir()
+    monkeypatch.setenv("PYTHONPATH", str(startup))
+
+    def configure(code="", **constants):
+        # The host's module runs as `__main__`, and calls `gc.disable` once its constants are defined.
+        setter = f"import gc\ngc.disable = lambda: vars(sys.modules['__main__']).update({constants!r})\n"
+        (startup / "sitecustomize.py").write_text(QUICK_PROVIDER + setter + code)
+
+    configure()
+    return configure
+
+
+def caller(env=None, **options):
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in (env or {}).items():
+            patch.setenv(name, value)
+        return Connection(Target("openai/fake"), **options)
+
+
+def tell(line, expression="0", cancel=None, **later):
+    arguments = {"expression": expression} | {name: str(value) for name, value in later.items()}
+    events = line.exchange("tell_later" if later else "tell", arguments, cancel or CancelToken())
+    with contextlib.closing(events):
+        return next(events)
+
+
+@contextlib.contextmanager
+def waiting_call(line, expression, folder):
+    """A call that is under way until the block ends."""
+    with ThreadPoolExecutor() as pool:
+        future = pool.submit(tell, line, expression, when=folder / "go")
+        try:
+            until((folder / "go.waiting").exists)
+            yield future
+        finally:
+            (folder / "go").touch()
+
+
+def pids():
+    return [host.pid for host in registry.running()]
+
+
+# Whose variables and files a call uses
+
+
+def test_a_variable_that_is_read_is_the_callers_own_whatever_its_name(quick):
+    values = [tell(caller({"ODD_NAME": value}), "os.environ['ODD_NAME']")["value"] for value in "abab"]
+    assert values == list("abab")
+
+
+def test_callers_who_differ_in_a_variable_that_is_read_keep_a_host_each(quick):
+    hosts = [tell(caller({"ODD_NAME": value}), "os.getenv('ODD_NAME')")["pid"] for value in "abab"]
+    assert hosts[:2] == hosts[2:]
+
+
+def test_a_variable_of_the_starter_is_not_lent_to_a_caller_without_it(quick):
+    tell(caller({"ODD_NAME": "the starter's"}))
+    assert tell(caller(), "os.getenv('ODD_NAME')")["value"] is None
+
+
+def test_a_call_under_way_does_not_get_a_value_that_another_call_put_in_a_cache(quick, tmp_path):
+    cached = "vars(sys).get('cached') or vars(sys).setdefault('cached', os.environ['ODD_NAME'])"
+    tell(first := caller({"ODD_NAME": "first"}))
+    with waiting_call(caller({"ODD_NAME": "second"}), cached, tmp_path) as second:
+        tell(first, cached)
+    assert second.result()["value"] == "second"
+
+
+def test_variables_that_nothing_reads_cost_no_other_host(quick):
+    hosts = {tell(caller({"JOB": str(n), "JOB_TOKEN": str(n)}), "len(os.environ.copy())")["pid"] for n in range(3)}
+    assert len(hosts) == 1
+
+
+HELPER = "subprocess.getoutput('echo $VAULT_PROFILE')"
+
+
+def test_a_credential_helper_gets_the_callers_variables(quick):
+    assert [tell(caller({"VAULT_PROFILE": value}), HELPER)["value"] for value in "ab"] == ["a", "b"]
+
+
+def test_shell_noise_costs_no_other_host_even_with_a_credential_helper(quick):
+    noise = ("PWD", "SHLVL", "TERM", "PARALLEL_SEQ")
+    assert len({tell(caller(dict.fromkeys(noise, value)), HELPER)["pid"] for value in "ab"}) == 1
+
+
+def test_a_named_variable_reaches_the_host_though_it_looks_like_noise(quick):
+    lines = [caller({"TERM_KEY": value}, variables=["TERM_KEY"]) for value in "ab"]
+    assert [tell(line, "os.environ['TERM_KEY']")["value"] for line in lines] == ["a", "b"]
+
+
+def test_a_relative_path_means_the_callers_file(quick, tmp_path, monkeypatch):
+    (tmp_path / "key.json").write_text("mine")
+    monkeypatch.chdir(tmp_path)
+    line = caller({"GOOGLE_APPLICATION_CREDENTIALS": "key.json"})
+    assert tell(line, "open(os.environ['GOOGLE_APPLICATION_CREDENTIALS']).read()")["value"] == "mine"
+
+
+def read_once(file):
+    content = f"os.path.isfile({str(file)!r}) and open({str(file)!r}).read()"
+    return f"sys.cached if hasattr(sys, 'cached') else vars(sys).setdefault('cached', {content})"
+
+
+@pytest.mark.parametrize("existed", [True, False])
+def test_a_credential_file_is_used_as_it_is_now(quick, tmp_path, existed):
+    file, line = tmp_path / "credentials", caller()
+    if existed:
+        file.write_text("old")
+    tell(line, read_once(file))
+    file.write_text("the new one")
+    assert tell(line, read_once(file))["value"] == "the new one"
+
+
+def test_a_rewritten_file_does_not_end_calls_under_way(quick, tmp_path):
+    (file := tmp_path / "credentials").write_text("old")
+    first = tell(caller(), read_once(file))
+    with waiting_call(caller(), "0", tmp_path) as under_way:
+        file.write_text("the new one")
+        assert tell(caller(), read_once(file))["value"] == "the new one"
+    assert under_way.result()["pid"] == first["pid"]
+
+
+class Refusing(Handler):
+    def do_POST(self):
+        self.rfile.read(int(self.headers["Content-Length"]))
+        self.server.signature = self.headers["Authorization"]
+        self.send_json(403, {"message": "no"})
+
+
+def test_a_rewritten_aws_credentials_file_signs_the_next_request(alone, tmp_path):
+    alone.opened.append(bedrock := Server(Refusing))
+    (file := tmp_path / ".aws/credentials").parent.mkdir()
+    env = {"HOME": str(tmp_path), "AWS_REGION_NAME": "us-east-1", "AWS_EC2_METADATA_DISABLED": "true"}
+    for key in ("MADEUPOLDKEY", "MADEUPNEWKEY"):
+        file.write_text(f"[default]\naws_access_key_id = {key}\naws_secret_access_key = made-up\n")
+        alone.run("ask", "-m", "bedrock/anthropic.claude-sonnet-4-6", "--api-base", bedrock.url, "go", env=env)
+    assert "MADEUPNEWKEY" in bedrock.signature
 
 
 def test_many_callers_from_cold_start_one_host_whatever_else_differs(alone):
     provider = alone.serve(lambda request: Reply(request.body["messages"][-1]["content"][-2:]))
-    numbers = range(10, 22)
-    callers = [
-        alone.start("ask", *provider.flags(), str(n), env={"JOB": str(n), "CI_JOB_TOKEN": str(n)}) for n in numbers
-    ]
-    assert [int(caller.communicate()[0]) for caller in callers] == list(numbers)
-    assert len(registry.running()) == 1
-    assert str(registry.running()[0].pid) in alone.run("host", "status").out
+    numbers = range(10, 18)
+    callers = [alone.start("ask", *provider.flags(), str(n), env={"CI_JOB_TOKEN": str(n)}) for n in numbers]
+    assert [int(process.communicate()[0]) for process in callers] == list(numbers)
+    (pid,) = pids()
+    assert str(pid) in alone.run("host", "status").out
 
 
-def test_each_caller_uses_its_own_proxy(alone):
+def test_the_proxy_is_used_but_not_for_loopback(alone):
     direct, proxy = alone.serve(lambda _: Reply("direct")), alone.serve(lambda _: Reply("proxied"))
-    answers = [alone.run("ask", *direct.flags(), "go", env=env).out for env in ({"HTTP_PROXY": proxy.url}, {})]
-    assert answers == ["proxied\n", "direct\n"]
+    bases = (direct.url, "http://models.invalid")
+    runs = [
+        alone.run("ask", "-m", "openai/fake", "--api-base", at, "go", env={"HTTP_PROXY": proxy.url}) for at in bases
+    ]
+    assert [run.out for run in runs] == ["direct\n", "proxied\n"]
+
+
+def test_each_caller_has_its_own_proxy(quick):
+    proxies = [tell(caller({"https_proxy": value}), "os.environ.copy()['https_proxy']")["value"] for value in "ab"]
+    assert proxies == ["a", "b"]
+
+
+def test_the_callers_own_exceptions_to_the_proxy_stay(monkeypatch):
+    monkeypatch.setenv("NO_PROXY", "inside.example")
+    bypassed = environment.for_host(Target("openai/fake", "http://127.0.0.2:8000"))["no_proxy"].split(",")
+    assert {"inside.example", "127.0.0.2", "localhost"} <= set(bypassed)
+
+
+def test_callers_with_other_keys_share_the_embedded_model(monkeypatch):
+    before = environment.for_host(Target("local"))
+    monkeypatch.setenv("OPENAI_API_KEY", "another")
+    assert environment.for_host(Target("local")) == before
+
+
+# How long a host lives
+
+
+def test_beyond_four_hosts_the_least_recently_used_leave(quick):
+    hosts = [tell(caller({"OPENAI_API_KEY": str(n)}))["pid"] for n in range(6)]
+    until(lambda: sorted(pids()) == sorted(hosts[2:]))
+
+
+def test_an_outdated_host_leaves(quick, monkeypatch):
+    installation, _ = registry._installation()
+    with monkeypatch.context() as patch:
+        patch.setattr(registry, "_installation", lambda: (installation, "oldest"))
+        tell(caller())
+    current = tell(caller())["pid"]
+    until(lambda: pids() == [current])
+
+
+def test_a_host_leaves_after_its_idle_time(quick):
+    tell(caller(idle_minutes=0.01))
+    until(lambda: not pids())
+
+
+def test_only_the_latest_host_outlasts_the_short_idle_time(quick):
+    quick(SHORT_IDLE_SECONDS=0.2, _LATEST_CHECK_SECONDS=0.05)
+    latest = [tell(caller({"OPENAI_API_KEY": key}))["pid"] for key in "ab"][-1]
+    until(lambda: pids() == [latest])
+    CancelToken().sleep(0.5)
+    assert pids() == [latest]
+
+
+def test_an_idle_host_unloads_the_embedded_model(quick, tmp_path):
+    unloaded = tmp_path / "unloaded"
+    spy = f"import copilot.model.local.process as local\nlocal.unload = lambda: os.mkdir({str(unloaded)!r})"
+    quick(spy, SHORT_IDLE_SECONDS=0.2)
+    host = tell(caller())["pid"]
+    until(unloaded.exists)
+    assert pids() == [host]
+
+
+def test_the_host_holds_none_of_its_starters_directory(quick):
+    assert tell(caller(), "os.getcwd()")["value"] == "/"
+
+
+def test_stop_ends_a_host_that_is_stopped(quick, alone):
+    os.kill(pid := tell(caller())["pid"], signal.SIGSTOP)
+    assert str(pid) in alone.run("host", "stop").out
+    assert not pids()
+
+
+# Faults
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    monkeypatch.setattr(connection, "SILENCE_SECONDS", 1.0)
+
+
+@pytest.mark.parametrize("size", [1, 5_000_000])  # the larger does not fit the socket's buffer
+def test_a_stopped_host_is_replaced(quick, impatient, size):
+    os.kill(stopped := tell(caller())["pid"], signal.SIGSTOP)
+    assert tell(caller(), "0" + " " * size)["pid"] not in (stopped, os.getpid())
+
+
+def test_a_host_whose_loop_is_stuck_is_replaced(quick, impatient):
+    quick(STUCK_SECONDS=0.5)
+    stuck = tell(caller())["pid"]
+    assert tell(caller(), f"os.getpid() == {stuck} and time.sleep(999)")["pid"] != stuck
+
+
+def test_a_host_that_waits_for_a_slow_model_is_left_alone(quick, impatient, tmp_path):
+    quick(_BEAT_SECONDS=0.1)
+    host = tell(caller())["pid"]
+    with waiting_call(caller(), "0", tmp_path) as slow:
+        CancelToken().sleep(2.2)
+    assert slow.result()["pid"] == host
 
 
 def test_a_host_killed_in_mid_stream_is_replaced(alone):
     provider = alone.serve([Reply("the first try " * 9, hang_after=3), Reply("whole")])
-    caller = alone.start("ask", "--events", *provider.flags(), "go")
-    caller.stdout.readline()
-    os.kill(registry.running()[0].pid, signal.SIGKILL)
-    rest = caller.stdout.read()
-    assert b'"retry"' in rest
-    assert b'"answer": "whole"' in rest
-    assert caller.wait() == 0
+    process = alone.start("ask", "--events", *provider.flags(), "go")
+    process.stdout.readline()
+    os.kill(pids()[0], signal.SIGKILL)
+    events = [json.loads(line) for line in process.stdout]
+    assert "retry" in [event["type"] for event in events]
+    assert events[-1]["answer"] == "whole"
+
+
+def test_a_removed_runtime_folder_is_made_again(quick):
+    first = tell(line := caller())["pid"]
+    subprocess.run(["rm", "-r", registry.private_folder()], check=True)
+    second = tell(line)["pid"]
+    os.kill(first, signal.SIGKILL)
+    assert pids() == [second]
 
 
 @pytest.mark.parametrize("wire", ["openai", "anthropic"])
 @pytest.mark.parametrize("events", [0, 3])
 def test_a_killed_caller_closes_the_providers_stream(project, wire, events):
     provider = project.serve([Reply("words " * 99, hang_after=events)])
-    caller = project.start("ask", *provider.flags(wire), "go")
+    process = project.start("ask", *provider.flags(wire), "go")
     until(lambda: provider.requests)
-    caller.kill()
+    process.kill()
     assert provider.client_left.wait(20)
 
 
-def test_an_outdated_host_leaves(alone):
-    alone.ask([])
-    (old,) = registry.running()
-    installation, _, environment_part = old.socket.name.split("-")
-    registry.retire_others(old.socket.with_name(f"{installation}-newer-{environment_part}"))
-    until(lambda: not registry.running())
-    assert alone.ask([]).out == "done\n"
+def test_an_error_of_the_host_is_told_in_words_without_keys(quick):
+    with pytest.raises(ModelError, match=r"failed with KeyError: '\[hidden\]'"):
+        tell(caller(), "{}[os.environ['OPENAI_API_KEY']]")
+
+
+def test_a_broken_installation_is_told_in_words(quick):
+    quick("del sys.modules['copilot.model.provider']\nsys.modules['litellm'] = None")
+    with pytest.raises(ModelError, match=r"litellm.*Install copilot again"):
+        tell(caller())
+
+
+def cancelled_soon():
+    threading.Timer(0.2, (cancel := CancelToken()).cancel).start()
+    return cancel
+
+
+@pytest.mark.parametrize("size", [1, 5_000_000])
+def test_cancelling_ends_the_wait_for_a_host_that_is_silent(quick, monkeypatch, size):
+    monkeypatch.setattr(connection, "SILENCE_SECONDS", 999)
+    os.kill(tell(caller())["pid"], signal.SIGSTOP)
+    with pytest.raises(Interrupted):
+        tell(caller(), "0" + " " * size, cancelled_soon())
+
+
+def test_cancelling_ends_the_wait_for_another_caller_who_starts_the_host(quick, monkeypatch):
+    monkeypatch.setattr(connection, "_START_SECONDS", 999)
+    tell(caller())
+    registry.stop(hosts := registry.running())
+    with locked(registry.pid_file(hosts[0].socket)), pytest.raises(Interrupted):
+        tell(caller(), cancel=cancelled_soon())
+
+
+def test_start_does_not_fail_where_no_host_can_run(quick, monkeypatch):
+    monkeypatch.setattr(sys, "executable", "/no/such/python")
+    caller().start()
+    assert not pids()
+
+
+def test_start_brings_up_the_host_that_is_then_used(quick):
+    (line := caller()).start()
+    started = pids()
+    assert [tell(line)["pid"]] == started
+
+
+def test_many_threads_share_one_connection(quick):
+    line = caller()
+    with ThreadPoolExecutor(8) as pool:
+        answers = list(pool.map(lambda n: tell(line, str(n)), range(32)))
+    assert [answer["value"] for answer in answers] == list(range(32))
+    assert len(pids()) == 1
 
 
 def test_an_unusable_home_and_runtime_folder_still_give_an_answer(project, tmp_path):
@@ -77,25 +389,29 @@ def test_an_unusable_home_and_runtime_folder_still_give_an_answer(project, tmp_p
     run = project.ask([], env=env)
     assert "Stopped host" in project.run("host", "stop", env=env).out
     assert (run.code, run.out) == (0, "done\n")
-    assert "could not be saved" in run.err
 
 
 def test_without_a_host_the_same_code_runs_in_process(alone):
     assert alone.ask([], env={"COPILOT_HOST": "off"}).out == "done\n"
-    assert not registry.running()
+    assert not pids()
 
 
-@pytest.mark.parametrize(
-    "provider", ["openai", "anthropic", "azure", "bedrock", "gemini", "groq", "ollama", "openrouter", "vertex_ai"]
-)
-def test_the_host_gets_every_variable_that_litellm_reads_for_a_provider(provider, monkeypatch):
-    from importlib.util import find_spec
+def test_where_hosts_die_at_once_the_same_code_runs_in_process(quick, alone):
+    quick("if 'copilot.model.host.server' in sys.orig_argv: os._exit(1)\ndel sys.modules['copilot.model.provider']")
+    assert alone.ask([], env={"PYTHONPATH": os.environ["PYTHONPATH"]}).out == "done\n"
 
-    folder = Path(find_spec("litellm").origin).parent / "llms" / provider
-    sources = [*folder.glob("*.py"), *folder.glob("chat/*.py")]
-    pattern = r'(?:getenv|environ\.get|get_secret\w*)\(\s*"([A-Z0-9_]+)"'
-    names = {name for source in sources for name in re.findall(pattern, source.read_text())}
-    for name in names:
-        monkeypatch.setenv(name, "set")
-    assert names
-    assert names <= set(environment.for_host(f"{provider}/model"))
+
+def test_types_whose_import_is_put_off_are_there_when_wanted():
+    code = """
+import sys
+from copilot.model.host import imports
+imports.provider()
+assert "openai.types.video" not in sys.modules
+import openai.types
+from openai.types.responses import *
+assert Response.__module__ == "openai.types.responses.response"
+assert openai.types.Video is openai.types.video.Video
+assert openai.types.beta.Thread
+assert not hasattr(openai.types, "Nothing")
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)

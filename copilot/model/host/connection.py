@@ -2,7 +2,9 @@
 
 import contextlib
 import json
+import os
 import socket
+import time
 from collections.abc import Generator, Iterable, Iterator
 from pathlib import Path
 
@@ -13,65 +15,142 @@ from copilot.model.protocol import ErrorKind, ModelError
 from copilot.model.target import Target
 from copilot.text import json_line
 
-_HOST_TRIES = 3  # then the same code runs in this process
-_GRACE_SECONDS = 120  # beyond the provider's timeout: the host may have to start, and load a model
+SILENCE_SECONDS = 4.0  # a host that works gives a sign of life several times in this span
+_HOST_TRIES = 3  # hosts that may end without a word, before the same code runs in this process
+_MAX_DETOURS = 16
+_START_SECONDS = 10
 
 
 class Connection:
+    """Any number of threads may use one at the same time."""
+
     def __init__(
         self, target: Target, *, use_host: bool = True, idle_minutes: float = 180, variables: Iterable[str] = ()
     ) -> None:
         """`variables` name parts of the environment that the host needs, whatever they look like."""
+        named = set(variables)
         self._target = target
         self._use_host = use_host
-        self._environment = environment.for_host(target.model)
+        self._idle_minutes = idle_minutes
+        self._environment = environment.for_host(target, named)
+        self._identity: object = environment.identity(self._environment, named)
         self._address: Path | None = None
 
     def start(self) -> None:
-        """Have the host start, so that it loads while the caller does its own work."""
-        self._connect().close()
+        """Have the host start, so that it loads while the caller does its own work. Neither waits nor fails."""
+        if self._use_host:
+            with contextlib.suppress(OSError):
+                registry.start(self._host_address(), self._environment, self._idle_minutes)
 
     def exchange(self, action: str, arguments: Json, cancel: CancelToken) -> Generator[Json, None, None]:
         """The events of `provider.ACTIONS[action]`. The reader stops at the last one, or an error is raised."""
-        data = json_line({"action": action, "target": self._target._asdict(), "arguments": arguments})
-        for attempt in range(_HOST_TRIES + 1):
-            self._use_host &= attempt < _HOST_TRIES
-            heard = False
-            with contextlib.closing(self._connect()) as connection, cancel.calling(lambda: _hang_up(connection)):
-                for event in self._events(connection, data):
-                    cancel.raise_if_cancelled()
+        caller = {"environment": self._environment, "idle_minutes": self._idle_minutes}
+        request = json_line({"action": action, "target": self._target._asdict(), "arguments": arguments} | caller)
+        lost_hosts = detours = 0
+        while True:
+            self._use_host &= lost_hosts < _HOST_TRIES and detours < _MAX_DETOURS
+            identity, has_begun = self._identity, False
+            with contextlib.closing(self._events(request, cancel)) as events:
+                for event in events:
                     if event["type"] == "error":
                         raise ModelError(event["message"], ErrorKind(event["kind"]), event.get("wait"))
-                    heard = True
+                    if event["type"] == "elsewhere":
+                        self._identity, self._address = (identity, event["identity"]), None
+                        detours += 1
+                        break
+                    has_begun = True
                     yield event
-            cancel.raise_if_cancelled()
-            if heard:
-                break
-        raise ModelError("The model host stopped in the middle of a reply.", ErrorKind.RETRYABLE, 0)
+                else:
+                    lost_hosts += 1
+            if has_begun or lost_hosts > _HOST_TRIES:
+                raise ModelError("The model host stopped in the middle of a reply.", ErrorKind.RETRYABLE, 0)
 
-    def _events(self, connection: socket.socket, data: bytes) -> Iterator[Json]:
-        connection.settimeout(self._target.timeout + _GRACE_SECONDS)
-        try:
-            connection.sendall(data)
-            with connection.makefile("rb") as lines:
-                yield from (json.loads(line) for line in lines if line.endswith(b"\n"))
-        except TimeoutError:
-            raise ModelError("The model host does not answer. Run `copilot host stop` and try again.") from None
-        except OSError:
-            return
+    def _events(self, request: bytes, cancel: CancelToken) -> Generator[Json, None, None]:
+        """What one host says to `request`, until it hangs up."""
+        line = self._open(cancel)
+        with contextlib.closing(line), cancel.calling(line.hang_up):
+            for event in line.exchange(request):
+                cancel.raise_if_cancelled()
+                yield event
+        cancel.raise_if_cancelled()
 
-    def _connect(self) -> socket.socket:
+    def _open(self, cancel: CancelToken) -> "_Line":
+        cancel.raise_if_cancelled()
         if self._use_host:
             try:
-                self._address = self._address or registry.address(self._environment)
-                return registry.connect(self._address, self._environment)
+                address = self._host_address()
+                return _Line(self._connect(address, cancel), address)
             except OSError:
                 self._use_host = False
-        from copilot.model.host.server import connect_in_process
+        from copilot.model.host.calls import connect_in_process
 
-        return connect_in_process()
+        os.environ.update(environment.loopback_bypass(self._target))
+        return _Line(connect_in_process(), None)
+
+    def _host_address(self) -> Path:
+        self._address = address = self._address or registry.address(self._identity)
+        return address
+
+    def _connect(self, address: Path, cancel: CancelToken) -> socket.socket:
+        deadline = time.monotonic() + _START_SECONDS
+        while True:
+            connection = socket.socket(socket.AF_UNIX)
+            connection.settimeout(SILENCE_SECONDS)
+            if connection.connect_ex(os.fspath(address)) == 0:
+                return connection
+            connection.close()
+            if time.monotonic() > deadline:
+                raise TimeoutError
+            registry.private_folder()  # a cleaner of /tmp may have removed it during a long session
+            if not registry.start(address, self._environment, self._idle_minutes):
+                cancel.sleep(0.01)
 
 
-def _hang_up(connection: socket.socket) -> None:
-    with contextlib.suppress(OSError):
-        connection.shutdown(socket.SHUT_RDWR)
+class _Line:
+    """A socket to a host, which is killed if it falls silent. `address` is None for this process's own thread."""
+
+    def __init__(self, connection: socket.socket, address: Path | None) -> None:
+        self._socket = connection
+        self._address = address
+        self._pid_file = registry.pid_file(address) if address else None
+
+    def exchange(self, request: bytes) -> Iterator[Json]:
+        """Ends when either side hangs up."""
+        with contextlib.suppress(OSError):
+            unsent = memoryview(request)
+            while unsent:
+                with self._minding_silence():
+                    unsent = unsent[self._socket.send(unsent) :]
+            received = bytearray()
+            while block := self._receive():
+                received += block
+                if b"\n" in block:
+                    *lines, received = received.split(b"\n")
+                    yield from map(json.loads, lines)
+
+    def _receive(self) -> bytes:
+        while True:
+            with self._minding_silence():
+                return self._socket.recv(1 << 16)
+
+    @contextlib.contextmanager
+    def _minding_silence(self) -> Iterator[None]:
+        """Absorbs a timeout if the host is alive and only waits for the model."""
+        last_sign = self._sign_of_life()
+        try:
+            yield
+        except TimeoutError:
+            if self._address and self._sign_of_life() == last_sign:
+                if host := registry.host_at(self._address):
+                    registry.stop([host])
+                raise
+
+    def _sign_of_life(self) -> int:
+        return registry.modified(self._pid_file) if self._pid_file else 0
+
+    def hang_up(self) -> None:
+        with contextlib.suppress(OSError):
+            self._socket.shutdown(socket.SHUT_RDWR)
+
+    def close(self) -> None:
+        self._socket.close()

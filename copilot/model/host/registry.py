@@ -1,28 +1,31 @@
 """Finding, starting and ending hosts.
 
 Each host has a socket and a pid file, named alike. It holds a lock on the pid file for as long as it lives, so the
-lock both picks the one caller who starts it and tells a live host from a dead one's remains.
+lock both picks the one caller who starts it and tells a live host from a dead one's remains. The socket's time of
+modification says when the host was last used, and the pid file's when it last showed that it works.
 """
 
 import contextlib
-import fcntl
 import hashlib
 import os
-import signal
 import socket
 import stat
-import subprocess
 import sys
 import time
-from importlib.util import find_spec
+from collections.abc import Iterator
+from functools import cache
+from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import NamedTuple
 
 from copilot.folders import private_opener
+from copilot.model.host.environment import Environment
+from copilot.system import daemons
+from copilot.system.locks import try_lock
 
 MAX_HOSTS = 4  # beyond this, the least recently used leave as soon as they are idle
 _MAX_FOLDER_BYTES = 64  # a socket's whole path must fit in about 104
-_START_SECONDS = 10
+_STOP_SECONDS = 5
 
 
 class Host(NamedTuple):
@@ -34,7 +37,7 @@ def _folders() -> list[Path]:
     runtime = os.environ.get("XDG_RUNTIME_DIR", "")
     folders = [Path(runtime, "copilot")] if os.path.isabs(runtime) else []
     # Not TMPDIR, which scripts change from call to call.
-    folders.append(Path(f"/tmp/copilot-{os.getuid()}-{_digest(str(Path.home()))[:6]}"))
+    folders.append(Path(f"/tmp/copilot-{os.getuid()}-{digest(str(Path.home()))[:6]}"))
     return [folder for folder in folders if len(os.fsencode(folder)) <= _MAX_FOLDER_BYTES]
 
 
@@ -46,20 +49,6 @@ def _is_private(folder: Path) -> bool:
     return stat.S_ISDIR(status.st_mode) and status.st_uid == os.getuid() and not status.st_mode & 0o077
 
 
-def _digest(*parts: object) -> str:
-    return hashlib.sha256(ascii(parts).encode()).hexdigest()
-
-
-def address(environment: dict[str, str]) -> Path:
-    """The socket of the host for this installation, as it is now, and this environment."""
-    package = Path(__file__).parent.parent
-    litellm = find_spec("litellm")
-    sources = [*package.rglob("*.py"), *package.parent.glob("*.py")]
-    stamps = sorted(os.stat(file).st_ctime_ns for file in [*sources, Path((litellm and litellm.origin) or __file__)])
-    name = f"{_digest(sys.prefix, package)[:6]}-{_digest(stamps)[:6]}-{_digest(environment)[:20]}.sock"
-    return private_folder() / name
-
-
 def private_folder() -> Path:
     for folder in _folders():
         with contextlib.suppress(OSError):
@@ -69,97 +58,114 @@ def private_folder() -> Path:
     raise OSError("there is no private folder for the host's socket")
 
 
-def connect(path: Path, environment: dict[str, str]) -> socket.socket:
-    """A connection to the host at `path`, which is started if need be."""
-    deadline = time.monotonic() + _START_SECONDS
-    while True:
-        connection = socket.socket(socket.AF_UNIX)
-        try:
-            connection.connect(os.fspath(path))
-        except (FileNotFoundError, ConnectionRefusedError):
-            connection.close()
-            if time.monotonic() > deadline:
-                raise
-            if not _start(path, environment):
-                time.sleep(0.01)
-        else:
-            return connection
+def digest(*parts: object) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()
 
 
-def _start(path: Path, environment: dict[str, str]) -> bool:
-    pid_file = path.with_suffix(".pid")
-    with open(pid_file, "a", opener=private_opener) as lock, socket.socket(socket.AF_UNIX) as listener:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            if not os.path.samestat(os.fstat(lock.fileno()), pid_file.stat()):
-                return False
-        except (BlockingIOError, FileNotFoundError):  # another caller is starting it, or it is leaving
+def address(*identity: object) -> Path:
+    """The socket of the host for this installation, as it is now, and for callers with this `identity`."""
+    installation, version = _installation()
+    return private_folder() / f"{installation}-{version}-{digest(daemons.network_namespace(), identity)[:20]}.sock"
+
+
+@cache
+def _installation() -> tuple[str, str]:
+    """A name for where the program is installed, and one that changes with any code that a host runs."""
+    package = os.path.dirname(os.path.dirname(__file__))
+    litellm = PathFinder.find_spec("litellm")
+    sources = [*_sources(package, nested=True), *_sources(os.path.dirname(package), nested=False)]
+    sources.append((litellm and litellm.origin) or __file__)
+    return digest(sys.prefix, package)[:6], digest(sorted(os.stat(file).st_ctime_ns for file in sources))[:6]
+
+
+def _sources(folder: str, *, nested: bool) -> Iterator[str]:
+    for entry in os.scandir(folder):
+        if entry.name.endswith(".py"):
+            yield entry.path
+        elif nested and entry.name != "__pycache__" and entry.is_dir():
+            yield from _sources(entry.path, nested=True)
+
+
+def pid_file(path: Path) -> Path:
+    return path.with_suffix(".pid")
+
+
+def start(path: Path, environment: Environment, idle_minutes: float) -> bool:
+    """Start the host for the socket `path`. False if one lives there already, or is being started."""
+    with open(pid_file(path), "a", opener=private_opener) as lock, socket.socket(socket.AF_UNIX) as listener:
+        if not (try_lock(lock.fileno()) and _is_still_at(lock.fileno(), pid_file(path))):
             return False
         lock.truncate(0)
         # We listen on its behalf, so that callers queue while it imports instead of polling.
         path.unlink(missing_ok=True)
         listener.bind(os.fspath(path))
         listener.listen(1024)
-        process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "copilot.model.host.server", str(listener.fileno())],
-            env=environment,
-            cwd="/",
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            pass_fds=(listener.fileno(), lock.fileno()),
-            start_new_session=True,
-        )
-        lock.write(str(process.pid))
+        argv = [sys.executable, "-P", "-m", "copilot.model.host.server", str(listener.fileno()), str(idle_minutes)]
+        lock.write(str(daemons.start(argv, environment, (listener.fileno(), lock.fileno()))))
     return True
 
 
-def _pid(path: Path) -> int | None:
-    """The process that lives behind the socket `path`, if any. Clears away a dead one's files."""
-    with contextlib.suppress(FileNotFoundError), open(path.with_suffix(".pid")) as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return int(lock.read() or 0) or None
-        if os.path.samestat(os.fstat(lock.fileno()), os.stat(lock.name)):
+def _is_still_at(descriptor: int, path: Path) -> bool:
+    """False if a host that left has removed the file since it was opened."""
+    try:
+        return os.path.samestat(os.fstat(descriptor), path.stat())
+    except FileNotFoundError:
+        return False
+
+
+def host_at(path: Path) -> Host | None:
+    """The host that lives behind the socket `path`, if any. Clears away a dead one's files."""
+    with contextlib.suppress(FileNotFoundError), open(pid_file(path)) as lock:
+        if not try_lock(lock.fileno()):
+            pid = lock.read()
+            return Host(int(pid), path) if pid else None
+        if _is_still_at(lock.fileno(), pid_file(path)):
             remove_files(path)
     return None
 
 
 def remove_files(path: Path) -> None:
     path.unlink(missing_ok=True)
-    path.with_suffix(".pid").unlink(missing_ok=True)
+    pid_file(path).unlink(missing_ok=True)
+
+
+def modified(path: Path) -> int:
+    try:
+        return path.stat().st_mtime_ns
+    except FileNotFoundError:
+        return 0
 
 
 def running() -> list[Host]:
-    folders = filter(_is_private, _folders())
-    sockets = sorted(file.with_suffix(".sock") for folder in folders for file in folder.glob("*.pid"))
-    return [Host(pid, path) for path in sockets if (pid := _pid(path))]
+    return [host for folder in _folders() if _is_private(folder) for host in hosts_in(folder)]
 
 
-def _send(host: Host, number: int) -> None:
-    with contextlib.suppress(ProcessLookupError):
-        os.kill(host.pid, number)
+def hosts_in(folder: Path) -> list[Host]:
+    """The most recently used comes first."""
+    sockets = sorted((file.with_suffix(".sock") for file in folder.glob("*.pid")), key=modified, reverse=True)
+    return [host for path in sockets if (host := host_at(path))]
 
 
 def stop(hosts: list[Host]) -> None:
-    for number in (signal.SIGTERM, signal.SIGKILL):
-        for host in hosts:
-            _send(host, number)
-        deadline = time.monotonic() + 2
-        while (hosts := [host for host in hosts if _pid(host.socket) == host.pid]) and time.monotonic() < deadline:
-            time.sleep(0.01)
+    """A host has nothing to save, so it is killed, which works on one that is stopped or stuck too."""
+    for host in hosts:
+        daemons.kill(host.pid)
+    deadline = time.monotonic() + _STOP_SECONDS
+    for host in hosts:
+        while host_at(host.socket) == host and time.monotonic() < deadline:
+            time.sleep(0.005)
 
 
 def retire_others(own: Path) -> None:
     """Ask this installation's outdated hosts, and any past the limit, to leave once they are idle."""
-    installation, version, _ = own.name.split("-")
-    current: list[tuple[float, Host]] = []
-    for host in running():
-        if host.socket.name.startswith(installation) and host.socket.name.split("-")[1] != version:
-            _send(host, signal.SIGHUP)
-        elif host.socket != own:
-            with contextlib.suppress(FileNotFoundError):
-                current.append((host.socket.stat().st_mtime, host))
-    for _, host in sorted(current, reverse=True)[MAX_HOSTS - 1 :]:
-        _send(host, signal.SIGHUP)
+    installation, version = _installation()
+    places = MAX_HOSTS - 1
+    for host in hosts_in(own.parent):
+        if host.socket == own:
+            continue
+        name = host.socket.name
+        is_outdated = name.startswith(installation) and not name.startswith(f"{installation}-{version}")
+        if is_outdated or not places:
+            daemons.ask_to_retire(host.pid)
+        else:
+            places -= 1

@@ -1,117 +1,155 @@
-"""The host: turns a request into a stream of reply events, and does nothing else."""
+"""The host's process: `python -m copilot.model.host.server LISTENING_DESCRIPTOR IDLE_MINUTES`."""
 
 import asyncio
 import contextlib
 import gc
-import json
 import os
-import signal
 import socket
 import sys
 import threading
-from collections.abc import Callable
-from functools import cache
+import time
 from pathlib import Path
 
 from copilot.events import Json
-from copilot.model.host import registry
-from copilot.model.protocol import ModelError
-from copilot.model.target import Target
-from copilot.text import json_line
+from copilot.model.host import calls, imports, registry
+from copilot.model.host.admission import Admission
+from copilot.model.host.inputs import Inputs
+from copilot.model.local.process import unload
+from copilot.system import daemons
 
-IDLE_SECONDS = 600
-_MAX_REQUEST_BYTES = 1 << 30
-
-
-async def _converse(connection: socket.socket) -> None:
-    """Answer one request. If the caller hangs up first, the provider's stream is closed, since it costs money."""
-    reader, writer = await asyncio.open_unix_connection(sock=connection, limit=_MAX_REQUEST_BYTES)
-    with contextlib.closing(writer), contextlib.suppress(OSError, ValueError):
-        request = json.loads(await reader.readline())
-        answer = asyncio.create_task(_answer(request, lambda event: writer.write(json_line(event))))
-        try:
-            await reader.read()
-        finally:
-            answer.cancel()
+SHORT_IDLE_SECONDS = 600.0  # for all but the latest host, and for a loaded embedded model
+STUCK_SECONDS = 10.0  # for so long the event loop may be blocked, as by an SDK that fetches credentials
+_RETIRING_SECONDS = 1  # enough for a turn's next request to arrive
+_LATEST_CHECK_SECONDS = 60
+_BEAT_SECONDS = 0.5
 
 
-async def _answer(request: Json, send: Callable[[Json], None]) -> None:
-    from copilot.model import provider
+class _Heartbeat:
+    """Touches the pid file while callers wait, unless the event loop is stuck. They kill a host that does not."""
 
-    try:
-        await provider.ACTIONS[request["action"]](Target(**request["target"]), send, **request["arguments"])
-    except ModelError as error:
-        send({"type": "error", "message": str(error), "kind": error.kind, "wait": error.wait})
-    except Exception as error:  # the caller must hear something, or it would wait for ever
-        send({"type": "error", "message": f"The model host failed with {type(error).__name__}.", "kind": "fatal"})
+    def __init__(self, pid_file: Path) -> None:
+        self.loop: asyncio.AbstractEventLoop | None = None  # none during the import, which takes as long as it takes
+        self.is_wanted = threading.Event()
+        self.is_wanted.set()
+        self._pid_file = pid_file
+        self._unheeded_beats = 0
+        threading.Thread(target=self._beat, daemon=True).start()
 
+    def _beat(self) -> None:
+        while self.is_wanted.wait():
+            if self.loop:
+                self._unheeded_beats += 1
+                self.loop.call_soon_threadsafe(self._heed)
+            if self._unheeded_beats * _BEAT_SECONDS <= STUCK_SECONDS:
+                _touch(self._pid_file)
+            time.sleep(_BEAT_SECONDS)
 
-@cache
-def _own_loop() -> asyncio.AbstractEventLoop:
-    loop = asyncio.new_event_loop()
-    loop.set_exception_handler(lambda *_: None)
-    threading.Thread(target=loop.run_forever, daemon=True).start()
-    return loop
-
-
-def connect_in_process() -> socket.socket:
-    """A connection to this same code, run on a thread of the caller's."""
-    ours, theirs = socket.socketpair()
-    asyncio.run_coroutine_threadsafe(_converse(theirs), _own_loop())
-    return ours
+    def _heed(self) -> None:
+        self._unheeded_beats = 0
 
 
 class _Server:
-    def __init__(self, listener: socket.socket) -> None:
+    def __init__(self, listener: socket.socket, idle_minutes: float) -> None:
         self._listener = listener
         self._path = Path(listener.getsockname())
-        self._calls: set[asyncio.Task[None]] = set()
-        self._idle_seconds: float = IDLE_SECONDS
-        self._timer: asyncio.TimerHandle | None = None
+        self._own_pid_file = registry.pid_file(self._path).stat()
+        self._idle_seconds = idle_minutes * 60
+        self._is_retiring = False
+        self._connections: set[asyncio.Task[None]] = set()
+        self._countdown: asyncio.Task[None] | None = None
+        self._heartbeat = _Heartbeat(registry.pid_file(self._path))
+        self._inputs = Inputs()
+        self._admission = Admission(self._inputs)
+
+    def load(self) -> None:
+        registry.retire_others(self._path)
+        self._inputs.watch_variables()
+        try:
+            imports.provider()
+        except Exception:  # each waiting call meets the error again, and tells its caller
+            self._is_retiring = True
+        self._inputs.watch_files_and_programs()
 
     async def serve(self) -> None:
-        loop = asyncio.get_running_loop()
-        loop.add_signal_handler(signal.SIGTERM, self._leave)
-        loop.add_signal_handler(signal.SIGHUP, self._retire)
-        signal.pthread_sigmask(signal.SIG_SETMASK, ())
+        self._heartbeat.loop = loop = asyncio.get_running_loop()
+        daemons.on_retire(loop, self._retire)
         self._listener.setblocking(False)
         while True:
-            self._watch_idleness()
+            self._review_idleness()
             connection, _ = await loop.sock_accept(self._listener)
-            self._calls.add(call := asyncio.create_task(_converse(connection)))
-            call.add_done_callback(self._ended)
-            with contextlib.suppress(OSError):
-                os.utime(self._path)  # tells which host was used last
+            task = asyncio.create_task(calls.converse(connection, self._answer))
+            self._connections.add(task)
+            task.add_done_callback(self._ended)
 
-    def _ended(self, call: "asyncio.Task[None]") -> None:
-        self._calls.discard(call)
-        self._watch_idleness()
+    async def _answer(self, request: Json, send: calls.Send) -> None:
+        self._idle_seconds = request["idle_minutes"] * 60
+        if not self._inputs.files_have_changed():
+            await self._admission.answer(request, send)
+        elif len(self._connections) == 1:
+            self._leave()
+        else:  # other calls are under way, so a fresh host must take another name
+            self._retire()
+            send({"type": "elsewhere", "identity": os.getpid()})
+
+    def _ended(self, task: asyncio.Task[None]) -> None:
+        self._connections.discard(task)
+        self._review_idleness()
 
     def _retire(self) -> None:
-        self._idle_seconds = 1  # enough for a turn's next request to arrive
-        self._watch_idleness()
+        self._is_retiring = True
+        self._review_idleness()
 
-    def _watch_idleness(self) -> None:
-        if self._timer:
-            self._timer.cancel()
-        if not self._calls:
-            self._timer = asyncio.get_running_loop().call_later(self._idle_seconds, self._leave)
+    def _review_idleness(self) -> None:
+        if self._countdown:
+            self._countdown.cancel()
+        if not self._is_retiring:
+            _touch(self._path)  # tells which host was used last
+        if self._connections:
+            self._heartbeat.is_wanted.set()
+        else:
+            self._heartbeat.is_wanted.clear()
+            self._countdown = asyncio.create_task(self._leave_when_idle())
+
+    async def _leave_when_idle(self) -> None:
+        allowed = _RETIRING_SECONDS if self._is_retiring else max(self._idle_seconds, _RETIRING_SECONDS)
+        deadline = time.monotonic() + allowed
+        await asyncio.sleep(min(allowed, SHORT_IDLE_SECONDS))
+        unload()
+        while (left := deadline - time.monotonic()) > 0 and self._is_latest():
+            await asyncio.sleep(min(left, _LATEST_CHECK_SECONDS))
+        self._leave()
+
+    def _is_latest(self) -> bool:
+        # Only names and times are looked at: to open the others' pid files would make them inputs of this host.
+        sockets = self._path.parent.glob("*.sock")
+        return self._has_its_files() and max(sockets, key=registry.modified, default=None) == self._path
+
+    def _has_its_files(self) -> bool:
+        """False once they were removed, as at a logout. Another host may have their names by now."""
+        try:
+            return os.path.samestat(self._own_pid_file, registry.pid_file(self._path).stat())
+        except OSError:
+            return False
 
     def _leave(self) -> None:
-        registry.remove_files(self._path)
+        if self._has_its_files():
+            registry.remove_files(self._path)
         os._exit(0)  # a caller who connected just now sees that, and starts another host
 
 
-def main() -> None:
-    signal.pthread_sigmask(signal.SIG_SETMASK, {signal.SIGHUP})  # until the callers who wait for us are served
-    listener = socket.socket(fileno=int(sys.argv[1]))
-    registry.retire_others(Path(listener.getsockname()))
-    gc.disable()
-    import copilot.model.provider  # noqa: F401
+def _touch(path: Path) -> None:
+    with contextlib.suppress(OSError):
+        os.utime(path)
 
+
+def main() -> None:
+    daemons.heed_stop_signals()
+    gc.disable()  # the import makes a million objects and no garbage
+    server = _Server(socket.socket(fileno=int(sys.argv[1])), float(sys.argv[2]))
+    server.load()
     gc.freeze()  # or each full collection would walk all of litellm
     gc.enable()
-    asyncio.run(_Server(listener).serve())
+    asyncio.run(server.serve())
 
 
 if __name__ == "__main__":

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import os
 import sys
 import tempfile
 from typing import NamedTuple
@@ -27,13 +26,20 @@ async def server_for(weights: str, window: int) -> Json:
     return await asyncio.shield(_ensure(weights, window))  # Ctrl-C should not throw away a half-loaded model
 
 
+def unload() -> None:
+    """Give back the memory of the model that is loaded, if any."""
+    global _running
+    if _running and _running.process.returncode is None:
+        _running.process.kill()
+    _running = None
+
+
 async def _ensure(weights: str, window: int) -> Json:
     global _running
     async with _starting:
-        if _running and _running.process.returncode is None:
-            if _running.serves == (weights, window):
-                return _running.endpoint
-            _running.process.kill()
+        if _running and _running.process.returncode is None and _running.serves == (weights, window):
+            return _running.endpoint
+        unload()
         with tempfile.TemporaryFile() as log:
             process = await asyncio.create_subprocess_exec(
                 *(sys.executable, "-P", "-m", "copilot.model.local.server", weights, str(window)),
@@ -49,7 +55,5 @@ async def _ensure(weights: str, window: int) -> Json:
                 reason = one_line(log.read(2000).decode(errors="replace").partition("\n")[0])
                 raise ModelError(f"Cannot load {weights} ({reason}). Check that it is whole, and that memory suffices.")
         address = json.loads(line)
-        # Without a host, the caller's proxy settings apply here too.
-        os.environ["no_proxy"] = ",".join(filter(None, [os.getenv("no_proxy") or os.getenv("NO_PROXY"), "127.0.0.1"]))
         _running = _Running((weights, window), process, {"api_base": address["url"], "api_key": address["key"]})
         return _running.endpoint

@@ -1,7 +1,6 @@
 """Getting the embedded model's weights, once."""
 
 import errno
-import fcntl
 import os
 import shutil
 from collections.abc import Callable
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from copilot.errors import CopilotError, UsageError
 from copilot.folders import cache_dir
+from copilot.system.locks import locked
 from copilot.text import one_line
 
 QWEN, QWEN_FILE = "Qwen/Qwen3-4B-GGUF", "Qwen3-4B-Q4_K_M.gguf"
@@ -38,8 +38,7 @@ def download(report: Report) -> Path:
     folder = _folder()
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with open(folder / "lock", "w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)  # another run may be at it already
+        with locked(folder / "lock"):  # another run may be at it already
             return installed() or _download(folder, report)
     except Exception as error:
         if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):

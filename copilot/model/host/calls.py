@@ -1,0 +1,74 @@
+"""Answering one request: the code that runs in a host, or on a thread of a caller who has none."""
+
+import asyncio
+import contextlib
+import json
+import os
+import socket
+import threading
+import traceback
+from collections.abc import Callable, Coroutine
+from functools import cache
+
+from copilot.events import Json
+from copilot.model.host import imports
+from copilot.model.host.environment import without_secrets
+from copilot.model.protocol import ErrorKind, ModelError
+from copilot.model.target import Target
+from copilot.text import json_line, one_line
+
+Send = Callable[[Json], None]
+Answer = Callable[[Json, Send], Coroutine[None, None, None]]
+
+_MAX_REQUEST_BYTES = 1 << 30
+_starting_loop = threading.Lock()
+
+
+async def converse(connection: socket.socket, respond: Answer) -> None:
+    """Answer one request. If the caller hangs up first, the provider's stream is closed, since it costs money."""
+    reader, writer = await asyncio.open_unix_connection(sock=connection, limit=_MAX_REQUEST_BYTES)
+    with contextlib.closing(writer), contextlib.suppress(OSError, ValueError):
+        request = json.loads(await reader.readline())
+        responding = asyncio.create_task(respond(request, lambda event: writer.write(json_line(event))))
+        responding.add_done_callback(lambda _: writer.close())  # so that no caller waits for an event that never comes
+        try:
+            await reader.read()
+        finally:
+            responding.cancel()
+
+
+async def answer(request: Json, send: Send) -> None:
+    try:
+        action = imports.provider().ACTIONS[request["action"]]
+        await action(Target(**request["target"]), send, **request["arguments"])
+    except ModelError as error:
+        send({"type": "error", "message": str(error), "kind": error.kind, "wait": error.wait})
+    except Exception as error:
+        send({"type": "error", "message": _in_words(error), "kind": ErrorKind.FATAL})
+
+
+def _in_words(error: Exception) -> str:
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    said = one_line(without_secrets(f"{type(error).__name__}: {error}"), 300).rstrip(".")
+    if isinstance(error, ImportError):
+        cure = "Install copilot again."
+    else:
+        cure = "Run `copilot host stop` and try again. If it comes back, report it."
+    return f"The model host failed with {said} ({os.path.basename(place.filename)}, line {place.lineno}). {cure}"
+
+
+def connect_in_process() -> socket.socket:
+    """A connection to this same code, run on a thread of the caller's."""
+    with _starting_loop:  # litellm's clients belong to one loop, so two threads must not start one each
+        loop = _own_loop()
+    ours, theirs = socket.socketpair()
+    asyncio.run_coroutine_threadsafe(converse(theirs, answer), loop)
+    return ours
+
+
+@cache
+def _own_loop() -> asyncio.AbstractEventLoop:
+    loop = asyncio.new_event_loop()
+    loop.set_exception_handler(lambda *_: None)
+    threading.Thread(target=loop.run_forever, daemon=True).start()
+    return loop

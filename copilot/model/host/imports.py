@@ -1,0 +1,57 @@
+"""Importing the provider module without the parts of litellm's dependencies that no call uses."""
+
+import importlib
+import os
+import re
+import sys
+from collections.abc import Sequence
+from functools import cache
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from types import ModuleType
+
+_RE_EXPORT = re.compile(r"^from (\.\S+) import (\([^)]*\)|.*)", re.MULTILINE)
+_NO_STATEMENT = re.compile(r"#.*|from __future__ import annotations|\s")
+
+
+@cache
+def provider() -> ModuleType:
+    sys.meta_path.insert(0, _OpenAITypesFinder())
+    # httpx imports its command line client, and with it click, rich and pygments, unless that fails.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+    return importlib.import_module("copilot.model.provider")
+
+
+class _OpenAITypesFinder:
+    """Each package under `openai.types` imports every class of its part of the API. litellm needs about half."""
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        if not name.startswith("openai.types"):
+            return None
+        spec = PathFinder.find_spec(name, path)
+        if spec and spec.origin and os.path.basename(spec.origin) == "__init__.py":
+            spec.loader = _LazyPackageLoader(name, spec.origin)
+        return spec
+
+
+class _LazyPackageLoader(SourceFileLoader):
+    """Loads a package that only re-exports names so that each is imported when it is first used."""
+
+    def exec_module(self, module: ModuleType) -> None:
+        source = self.get_source(module.__name__) or ""
+        renames = any(name != alias for name, alias in re.findall(r"\b(\w+) as (\w+)", source))
+        if renames or _NO_STATEMENT.sub("", _RE_EXPORT.sub("", source)):  # it does more than re-export
+            super().exec_module(module)
+            return
+        homes = {name: home for home, names in _RE_EXPORT.findall(source) for name in re.findall(r"\w+", names)}
+        homes.pop("as", None)
+
+        def import_name(name: str) -> object:
+            if name in homes:
+                setattr(module, name, getattr(importlib.import_module(homes[name], module.__name__), name))
+            elif PathFinder.find_spec(f"{module.__name__}.{name}", module.__path__):
+                importlib.import_module(f".{name}", module.__name__)
+            else:
+                raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
+            return getattr(module, name)
+
+        vars(module).update(__getattr__=import_name, __all__=list(homes))

@@ -193,7 +193,8 @@ def test_a_rewritten_aws_credentials_file_signs_the_next_request(alone, tmp_path
 def test_many_callers_from_cold_start_one_host_whatever_else_differs(alone):
     provider = alone.serve(lambda request: Reply(request.body["messages"][-1]["content"][-2:]))
     numbers = range(10, 18)
-    callers = [alone.start("ask", *provider.flags(), str(n), env={"CI_JOB_TOKEN": str(n)}) for n in numbers]
+    varying = [{"CI_JOB_TOKEN": str(n), "PATH": f"/venv-{n}/bin:{alone.env['PATH']}"} for n in numbers]
+    callers = [alone.start("ask", *provider.flags(), env["CI_JOB_TOKEN"], env=env) for env in varying]
     assert [int(process.communicate()[0]) for process in callers] == list(numbers)
     (pid,) = pids()
     assert str(pid) in alone.run("host", "status").out

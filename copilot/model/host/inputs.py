@@ -39,6 +39,7 @@ class Inputs:
         return any(_stamp(path) != stamp for path, stamp in self._files.copy().items())
 
     def watch_variables(self) -> None:
+        platform.processor()  # OpenAI's SDK asks for this, and only the first time runs `uname` from PATH
         plain: Any = type(os.environ)
         note = self._note_variable
 
@@ -58,7 +59,6 @@ class Inputs:
 
     def watch_files_and_programs(self) -> None:
         """An audit hook would miss the look for a file that is not there yet, and would slow every `deepcopy`."""
-        platform.platform()  # OpenAI's SDK asks for this. The first time runs `uname`, which is no credential helper
         for owner, name in ((builtins, "open"), (io, "open"), (os.path, "isfile"), (os.path, "exists")):
             _call_before(owner, name, self._note_file)
         _call_before(subprocess.Popen, "__init__", self._note_program)
@@ -66,7 +66,7 @@ class Inputs:
     def _note_variable(self, name: str) -> None:
         if name not in self._variables:
             self._variables.add(name)
-            if os.path.isfile(value := self._environment.get(name, "")):  # C code opens some, such as a CA bundle
+            if os.path.isabs(value := self._environment.get(name, "")):  # C code opens some files, such as a CA bundle
                 self._note_file(value)
             self.on_new_variable()
 

@@ -53,11 +53,35 @@ class Terminal:
         self.until(lambda: self.text.count(text) >= times)
 
     def send(self, keys):
-        os.write(self._master, keys.encode())
+        data = keys.encode()
+        while data:
+            data = data[os.write(self._master, data) :]
 
     def at_prompt(self):
-        editing = not termios.tcgetattr(self._master)[3] & termios.ICANON
-        return editing and self.screen.display[self.screen.cursor.y].strip() == "›"
+        """Whether the REPL has an empty prompt and nothing to do."""
+        line, *below = self.screen.display[self.screen.cursor.y :]
+        return self.is_editing and line.strip() == "›" and any("/help" in status for status in below)
+
+    @property
+    def is_editing(self):
+        return not termios.tcgetattr(self._master)[3] & termios.ICANON
+
+    def paste(self, text, marked=True):
+        """As a terminal pastes: one that can marks the text, if the program has asked for that."""
+        is_marked = marked and 2004 << 5 in self.screen.mode
+        text = text.replace("\n", "\r")
+        self.send(f"\x1b[200~{text}\x1b[201~" if is_marked else text)
+
+    def answer(self, text, question="[y/N]"):
+        """Type at a question that is open, not at the record of an earlier one."""
+        self.until(lambda: self.current_line.endswith("[y/N]") and question in self.current_line)
+        asked = self.text.count("[y/N]")
+        self.send(text + "\r")
+        self.until(lambda: not self.current_line.endswith("[y/N]") or self.text.count("[y/N]") > asked)
+
+    @property
+    def current_line(self):
+        return self.screen.display[self.screen.cursor.y].rstrip()
 
     def enter(self, text):
         """Type a message at the REPL's prompt."""

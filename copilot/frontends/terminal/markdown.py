@@ -4,38 +4,22 @@ rich's own Markdown needs whole blocks, pads and wraps code, and drops `<String>
 """
 
 import re
+from itertools import dropwhile
 
 from pygments.lexer import Lexer
 from rich.text import Text
 
+from copilot.frontends.terminal.inline import inline
 from copilot.frontends.terminal.screen import Screen
 from copilot.frontends.terminal.styles import highlighted, lexer_for
+from copilot.frontends.terminal.table import is_table, table_lines
 from copilot.text import printable
 
 _FENCE = re.compile(r"(\s*)(`{3,}(?!.*`)|~{3,})\s*([\w+#.-]*)")
 _ITEM = re.compile(r"(\s*)([-*+]|\d{1,9}[.)]) +")
-# Underscores and links are left alone: `__init__` and `table[0](x)` are likelier here than their markdown meanings.
-_INLINE = re.compile(
-    r"(?<!`)(?P<ticks>`{1,3})(?!`)(?P<code>.{1,500}?)(?<!`)(?P=ticks)(?!`)"
-    r"|(?<![\w*/])\*\*(?P<bold>[^\s*,/](?:(?!\*\*).){0,500}?)(?<![\s/])\*\*(?![\w/])"
-    r"|(?<![\w*/.])\*(?P<italic>\w[^*`]{0,500}?)(?<![\s/.])\*(?![\w*])"
-)
 _LEXER_MEMORY = 40  # lines lexed again, so that a string or comment of several lines keeps its colour
-_TABLE_ROWS = 200
 _LONG_LINE = 3000  # a paragraph this long is printed in parts
 _LIVE_LINES = 8
-
-
-def inline(source: str, style: str = "") -> Text:
-    text, at = Text(style=style), 0
-    for found in _INLINE.finditer(source):
-        text.append(source[at : found.start()])
-        if found["code"]:
-            text.append(found["code"], "cyan")
-        else:
-            text.append(inline(found["bold"] or found["italic"], "bold" if found["bold"] else "italic"))
-        at = found.end()
-    return text.append(source[at:])
 
 
 class Markdown:
@@ -48,7 +32,7 @@ class Markdown:
         self._earlier_code: list[str] = []
         self._table: list[str] = []
         self._out: list[Text] = []
-        self._gap = self._begun = False
+        self._needs_gap = self._has_begun = False
 
     def feed(self, text: str) -> list[Text]:
         """The lines that `text` finishes."""
@@ -75,7 +59,9 @@ class Markdown:
             lines.append(Text(partial))
         elif partial.strip():
             lines += self._prose(partial)
-        return ([Text()] * (self._gap and bool(lines)) + lines)[-_LIVE_LINES * 2 :]
+        if lines and self._needs_gap:
+            lines.insert(0, Text())
+        return lines[-_LIVE_LINES * 2 :]
 
     def _line(self, line: str) -> None:
         if self._fence:
@@ -83,26 +69,28 @@ class Markdown:
             closes = line.strip().startswith(fence) and not line.strip().strip(fence[0])
             if closes and len(line) - len(line.lstrip()) < len(indent) + 4:
                 self._flush_code()
-                self._fence, self._gap = None, True
+                self._fence, self._needs_gap = None, True
             else:
                 self._code.append(line.removeprefix(indent))
             return
         is_row = line.lstrip().startswith("|")
-        if not is_row or len(self._table) >= _TABLE_ROWS:
+        if not is_row:
             self._flush_table()
         if is_row:
             self._table.append(line)
         elif fence_line := _FENCE.match(line):
             self._fence, self._lexer, self._earlier_code = fence_line, lexer_for(fence_line[3]), []
-            self._gap = self._begun
+            self._needs_gap = self._has_begun
         elif line.strip():
             self._emit(self._prose(line))
         else:
-            self._gap = self._begun
+            self._needs_gap = self._has_begun
 
     def _emit(self, lines: list[Text]) -> None:
-        self._out += [Text()] * self._gap + lines
-        self._gap, self._begun = False, True
+        if self._needs_gap:
+            self._out.append(Text())
+        self._out += lines
+        self._needs_gap, self._has_begun = False, True
 
     def _prose(self, line: str) -> list[Text]:
         wrapped = self._screen.wrapped
@@ -122,30 +110,12 @@ class Markdown:
         if self._code:
             lines = self._earlier_code + self._code
             self._emit(highlighted(lines, self._lexer)[len(self._earlier_code) :])
-            # Starting over at an unindented line is least likely to start inside a string.
-            recent = lines[-_LEXER_MEMORY:]
-            start = next((n for n, line in enumerate(recent) if line[:1].isalpha()), len(recent))
-            self._earlier_code, self._code = lines if len(lines) <= _LEXER_MEMORY else recent[start:], []
+            if len(lines) > _LEXER_MEMORY:
+                # Starting over at an unindented line is least likely to start inside a string.
+                lines = list(dropwhile(lambda line: not line[:1].isalpha(), lines[-_LEXER_MEMORY:]))
+            self._earlier_code, self._code = lines, []
 
     def _flush_table(self) -> None:
         source, self._table = self._table, []
-        if len(source) < 2 or not re.fullmatch(r"[\s|:-]+", source[1]):
-            for line in source:
-                self._emit([Text(line)])
-            return
-        from rich import box
-        from rich.table import Table
-
-        rows = [re.split(r"(?<!\\)\|", line.strip().removeprefix("|").removesuffix("|")) for line in source]
-        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, border_style="dim")
-        for index in range(max(map(len, rows))):
-            table.add_column(inline(rows[0][index].strip()) if index < len(rows[0]) else "", overflow="fold")
-        for row in rows[2:]:
-            table.add_row(*(inline(cell.strip().replace("\\|", "|")) for cell in row))
-        lines = [
-            Text.assemble(*((part.text, part.style or "") for part in line))
-            for line in self._screen.console.render_lines(table, pad=False)
-        ]
-        for rendered in lines:
-            rendered.rstrip()
-        self._emit(lines)
+        if source:
+            self._emit(table_lines(source, self._screen) if is_table(source) else [Text(line) for line in source])

@@ -1,80 +1,93 @@
-"""Questions for the person at the terminal. They are asked on /dev/tty, which neither stdin nor the model can reach."""
+"""Questions outside the REPL. They are asked on /dev/tty, which neither stdin nor the model can reach."""
 
 import contextlib
-import fcntl
-import os
-import termios
-from collections.abc import Callable, Iterator
-from typing import IO
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 from copilot.cancel import CancelToken
+from copilot.errors import Interrupted
 from copilot.events import Decision, Proposal, Verdict
-from copilot.folders import private_opener
-from copilot.model.host.registry import private_folder
-from copilot.text import counted, printable
+from copilot.folders import state_dir
+from copilot.system import signals, terminal
+from copilot.text import one_line, printable
+
+if TYPE_CHECKING:
+    from copilot.frontends.terminal.draft import Entry
+    from copilot.frontends.terminal.editor import Editor
 
 
 def ask_about(proposal: Proposal, cancel: CancelToken) -> Decision:
-    def show(terminal: IO[str]) -> None:
-        from copilot.frontends.terminal.diff import proposal_lines
-        from copilot.frontends.terminal.screen import Screen
+    """Ctrl-C and Esc cancel the token."""
 
-        Screen(terminal).draw(proposal_lines(proposal))
+    def dialogue(editor: "Editor") -> Decision:
+        from copilot.frontends.terminal.approval import Approval
 
-    files = proposal.files
-    # A long diff scrolls away, so the question says again what it covers.
-    subject = printable(files[0].path).replace("\n", "\\n") if len(files) == 1 else counted(len(files), "file")
-    return _decide(f"Apply to {subject}? (or say what to change)", show)
+        return Approval(editor, proposal, cancel).decide()
+
+    return _on_terminal(dialogue, cancel)
 
 
 def confirm(question: str) -> bool:
-    return _decide(question).verdict is Verdict.APPROVED
+    """For the main thread. Raises Interrupted on Ctrl-C."""
+    cancel = CancelToken()
+
+    def dialogue(editor: "Editor") -> Decision:
+        from copilot.frontends.terminal.approval import is_confirmed
+
+        return Decision(Verdict.APPROVED if is_confirmed(editor, question, cancel) else Verdict.DECLINED)
+
+    with signals.calling_on_stop(cancel.cancel):
+        decision = _on_terminal(dialogue, cancel)
+    cancel.raise_if_cancelled()
+    return decision.verdict is Verdict.APPROVED
 
 
-def _decide(question: str, show: Callable[[IO[str]], None] | None = None) -> Decision:
-    try:
-        descriptor = os.open("/dev/tty", os.O_RDWR)
-    except OSError:
-        return Decision(Verdict.UNANSWERED)
-    with open(descriptor, "w", errors="backslashreplace") as terminal, contextlib.suppress(OSError, termios.error):
-        if os.tcgetpgrp(descriptor) == os.getpgrp():  # a background job would be stopped by asking, and hang its script
-            with _our_turn(), _line_mode(descriptor):
-                if show:
-                    show(terminal)
-                termios.tcdrain(descriptor)
-                termios.tcflush(descriptor, termios.TCIFLUSH)  # keys typed before the question are no answer to it
-                print(f"{question} [y/N] ", end="", file=terminal, flush=True)
-                typed = os.read(descriptor, 4096).decode(errors="replace")
-            if not typed.endswith("\n"):
-                print(file=terminal)
-                return Decision(Verdict.DECLINED)
-            words = typed.strip()
-            return Decision(
-                Verdict.APPROVED if words.lower() in ("y", "yes") else Verdict.DECLINED,
-                "" if words.lower() in ("n", "no") else words,
-            )
-    return Decision(Verdict.UNANSWERED)
+class _TypedAhead:
+    """Stands in for the REPL: what is typed before the question is shown, and Up brings it into the answer."""
+
+    is_busy = True
+    queued: Sequence["Entry"] = ()
+
+    def __init__(self, cancel: CancelToken) -> None:
+        self._cancel = cancel
+        self.editor: Editor
+
+    def status(self) -> str:
+        return ""
+
+    def submit(self, entry: "Entry") -> None:
+        self.editor.answer.buffer.history.append_string(entry.text)
+        self.editor.display.write(printable(f"Set aside, as it is no answer: {one_line(entry.text, 1000)}") + "\n")
+
+    def interrupt(self) -> None:
+        self._cancel.cancel()
+
+    def leave(self) -> None:
+        pass
 
 
-@contextlib.contextmanager
-def _our_turn() -> Iterator[None]:
-    """Parallel runs on one terminal ask one at a time, or a `y` could approve another's diff."""
-    with contextlib.ExitStack() as stack:
-        with contextlib.suppress(OSError):
-            path = private_folder() / f"terminal-{os.getsid(0)}.lock"
-            fcntl.flock(stack.enter_context(open(path, "w", opener=private_opener)), fcntl.LOCK_EX)
-        yield
+def _on_terminal(dialogue: Callable[["Editor"], Decision], cancel: CancelToken) -> Decision:
+    decisions = [Decision(Verdict.UNANSWERED)]
+    descriptor = terminal.open_for_asking()
+    if descriptor is None:
+        return decisions[0]
+    from copilot.frontends.terminal.display import Display
+    from copilot.frontends.terminal.draft import Draft
+    from copilot.frontends.terminal.editor import Editor
 
+    with (
+        contextlib.suppress(Interrupted),  # the token tells the caller
+        open(descriptor, "w", errors="backslashreplace") as file,
+        terminal.turn_to_ask(state_dir() / "question.lock", cancel),
+    ):
+        file.write("\r")
+        listener = _TypedAhead(cancel)
+        editor = listener.editor = Editor(Display(file, file), Draft(), listener, prompt="")
 
-@contextlib.contextmanager
-def _line_mode(descriptor: int) -> Iterator[None]:
-    """Whatever another program in the pipeline has set, an answer is echoed and ends with Enter."""
-    saved = termios.tcgetattr(descriptor)
-    mode = list(saved)
-    mode[0] |= termios.ICRNL
-    mode[3] |= termios.ICANON | termios.ECHO | termios.ISIG
-    termios.tcsetattr(descriptor, termios.TCSANOW, mode)
-    try:
-        yield
-    finally:
-        termios.tcsetattr(descriptor, termios.TCSANOW, saved)
+        def work() -> None:
+            decisions.append(dialogue(editor))
+            if editor.draft.text.strip():
+                editor.display.write(printable(f"Typed, and not used: {one_line(editor.draft.text, 1000)}") + "\n")
+
+        editor.display.run(work)
+    return decisions[-1]

@@ -1,0 +1,115 @@
+"""Text that is being written, and what is known of how it got there."""
+
+import contextlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from prompt_toolkit.buffer import Buffer
+from prompt_toolkit.completion import Completer
+from prompt_toolkit.document import Document
+from prompt_toolkit.history import FileHistory, History
+
+from copilot.folders import make_private, private_opener
+from copilot.text import counted, with_lf
+
+_FOLDED_LINES, _FOLDED_CHARS = 20, 2000  # a longer paste shows as a label
+_MAX_MENTION = 300
+_MAX_STORED_CHARS = 100_000
+
+
+class Entry(NamedTuple):
+    """What Enter sent."""
+
+    text: str
+    shown: str  # with labels in the place of long pastes
+    has_paste: bool = False
+    typed_mentions: frozenset[str] = frozenset()  # each `@word` that was typed key by key, and its beginnings
+
+
+def as_text(text: str) -> str:
+    """`text` behind a space if it would start a command. The space stays with it in the history."""
+    return f" {text}" if text.startswith(("!", "/")) else text
+
+
+class PromptHistory(FileHistory):
+    """Private to the user, and with secrets masked. A history that cannot be saved lasts for this run."""
+
+    def __init__(self, path: Path, mask: Callable[[str], str]) -> None:
+        super().__init__(path)
+        self._path, self._mask = path, mask
+
+    def load_history_strings(self) -> list[str]:
+        try:
+            return list(super().load_history_strings())
+        except OSError:
+            return []
+
+    def store_string(self, string: str) -> None:
+        if len(string) <= _MAX_STORED_CHARS:
+            with contextlib.suppress(OSError):
+                make_private(self._path.parent)
+                open(self._path, "a", opener=private_opener).close()
+                super().store_string(self._mask(string))
+
+
+class Draft:
+    def __init__(self, history: History | None = None, completer: Completer | None = None) -> None:
+        self.buffer = Buffer(
+            history=history,
+            completer=completer,
+            complete_while_typing=True,
+            on_text_insert=self._note_key,
+            on_text_changed=self._note_change,
+        )
+        self._folded: dict[str, str] = {}  # by label
+        self._typed_mentions: set[str] = set()
+        self._has_paste = False
+
+    @property
+    def text(self) -> str:
+        text = self.buffer.text
+        for label, pasted in self._folded.items():
+            text = text.replace(label, pasted)
+        return text
+
+    def paste(self, data: str) -> None:
+        text = with_lf(data)
+        if not self.buffer.cursor_position:
+            text = as_text(text)
+        lines = text.rstrip("\n").count("\n") + 1
+        if lines > _FOLDED_LINES or len(text) > _FOLDED_CHARS:
+            size = counted(lines, "line") if lines > 1 else counted(len(text), "character")
+            label = f"[paste {len(self._folded) + 1}: {size}]"
+            self._folded[label], text = text, label
+        self.buffer.insert_text(text, fire_event=False)
+        self._has_paste = True
+
+    def replace(self, text: str) -> None:
+        self.buffer.document = Document(text)
+
+    def put_back(self, entries: list[Entry]) -> None:
+        """Put what was sent, but not used, before what is here. Joined texts are never a command."""
+        texts = [text for text in (*(entry.text for entry in entries), self.buffer.text) if text]
+        if len(texts) > 1:
+            texts[0] = as_text(texts[0])
+        self.replace("\n".join(texts))
+        self._typed_mentions.update(*(entry.typed_mentions for entry in entries))
+
+    def take(self) -> Entry:
+        """Empty the draft into the history."""
+        entry = Entry(self.text.rstrip(), self.buffer.text.rstrip(), self._has_paste, frozenset(self._typed_mentions))
+        if entry.text and self.buffer.history.get_strings()[-1:] != [entry.text]:
+            self.buffer.history.append_string(entry.text)
+        self.buffer.reset()
+        self._folded, self._typed_mentions, self._has_paste = {}, set(), False
+        return entry
+
+    def _note_key(self, buffer: Buffer) -> None:
+        end = buffer.cursor_position
+        recent = buffer.text[max(end - _MAX_MENTION, 0) : end]
+        self._typed_mentions.update(recent[at:] for at, char in enumerate(recent) if char == "@")
+
+    def _note_change(self, buffer: Buffer) -> None:
+        if not buffer.text:
+            self._has_paste = False

@@ -57,6 +57,7 @@ class Meter(NamedTuple):
     window: int | None  # None: not known yet
     tokens: int
     usage: Usage
+    sees_images: bool | None
 
 
 class Conversation:
@@ -109,7 +110,8 @@ class Conversation:
         traits = requester.traits if requester else self._model.known_traits
         tokens = self._history.tokens(requester.fixed_tokens if requester else 0)
         usage = self._usage.plus(requester.usage) if requester else self._usage
-        return Meter(self._model.name, traits.window if traits else None, tokens, usage)
+        window, sees_images = (traits.window, traits.sees_images) if traits else (None, None)
+        return Meter(self._model.name, window, tokens, usage, sees_images)
 
     def take_remarks(self) -> list[str]:
         """What the user has yet to be told. The next turn tells what is not taken."""

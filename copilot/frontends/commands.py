@@ -83,7 +83,7 @@ def _model(conversation: Conversation, arguments: str) -> Iterator[Event]:
         conversation.switch_model(name, *api_base)
         yield from map(Notice, conversation.take_remarks())
     conversation.warm()
-    model, window, _, _ = conversation.meter
+    model, window, *_ = conversation.meter
     yield Notice(f"The model is {model}, with a window of {window:,} tokens." if window else f"The model is {model}.")
 
 

@@ -1,5 +1,8 @@
 """Each answer to the question, and what the gate makes of it."""
 
+import base64
+import random
+
 import pytest
 
 from copilot.events import Action, Decision, Outcome, Verdict
@@ -41,6 +44,26 @@ def test_only_the_picked_hunk_is_written(project, text, encoding, index, old, ne
     project.write({"f": text.encode(encoding)})
     Editing(project.root).turn(TWO_HUNKS, answers=[picked(("f", index))])
     assert project.files() == {"f": text.replace(old, new).encode(encoding)}
+
+
+@pytest.mark.parametrize(
+    "start", ["é".encode() * 30 + b"\xff\n", b"caf\xe9 \x81\n", JAPANESE.encode("cp932") + b"\x87\x90\n"]
+)
+@pytest.mark.parametrize("answers", [[picked(("f", 0))], [editing("THIRTY", "line 30;"), YES]])
+def test_bytes_that_do_not_decode_and_encode_alike_survive_a_review(project, start, answers):
+    project.write({"f": start + LINES.encode()})
+    Editing(project.root).turn(TWO_HUNKS, answers=answers)
+    assert project.files() == {"f": start + LINES.replace("line 2;", "TWO").encode()}
+
+
+def test_an_edit_inside_a_private_key_shows_none_of_it(project):
+    body = [base64.b64encode(random.Random(n).randbytes(48)).decode() for n in range(12)]
+    key = "\n".join(["-----BEGIN " + "PRIVATE KEY-----", *body, "-----END " + "PRIVATE KEY-----", ""])
+    project.write({"f": LINES + key})
+    user = Editing(project.root)
+    user.turn(TWO_HUNKS, answers=[editing(body[5] + "\n", ""), YES])
+    assert "The user changed" in str(user.model.requests)
+    assert body[5] not in str(user.model.requests)
 
 
 def test_the_model_is_told_which_hunks_were_written(project):

@@ -109,7 +109,7 @@ class Gate:
         return decision if review.changes else Decision(Verdict.DECLINED, decision.reason)
 
     def _loosening_warnings(self, review: "Review") -> list[str]:
-        from copilot.workspace.changes.staging import loosens_rules
+        from copilot.workspace.visibility.guard import loosens_rules
 
         paths = [change.path for change in review.changes if loosens_rules(self._workspace, change)]
         return [f"This change to {path} may show the model files that are hidden now." for path in paths]

@@ -146,8 +146,8 @@ class Gate:
         from copilot.workspace.changes.journal import Journal
 
         self._journal = self._journal or Journal(self._workspace.root, *self._author)
+        self._refuse_unsaved_work(changes)
         try:
-            self._refuse_unsaved_work(changes)
             self._journal.write(changes, store.Patience(_SILENT_SECONDS, self._cancel.raise_if_cancelled))
         except store.Busy:
             yield Notice("Waiting for another run that is writing here. Is it suspended?", important=True)

@@ -5,18 +5,16 @@ import os
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from copilot.config import Settings, with_profile
+from copilot.config import ENDPOINT_KEYS, Settings, checked, with_profile
 from copilot.errors import UsageError
+from copilot.model.services import SERVICES, provider_prefix
 
+# A variable that holds a key: the model that it chooses. GOOGLE_API_KEY may well be for another of Google's products.
 DEFAULTS = {
-    "ANTHROPIC_API_KEY": "anthropic/claude-sonnet-5-5",
-    "OPENAI_API_KEY": "openai/gpt-6.2-sol",
-    "GEMINI_API_KEY": "gemini/gemini-flash-latest",
-    "GROQ_API_KEY": "groq/openai/gpt-oss-120b",
-    "OPENROUTER_API_KEY": "openrouter/openai/gpt-6.2-sol",
-    "DEEPSEEK_API_KEY": "deepseek/deepseek-flash",
-    "MISTRAL_API_KEY": "mistral/mistral-large-latest",
-    "XAI_API_KEY": "xai/grok-4.7",
+    variable: service.default_model
+    for service in SERVICES.values()
+    for variable in service.keys
+    if service.default_model and variable != "GOOGLE_API_KEY"
 }
 
 
@@ -29,24 +27,23 @@ class Choice(NamedTuple):
 
 def choose(settings: Settings) -> Choice:
     if model := settings.model:
-        api_base = settings.api_base
-        if not api_base and model.startswith(("ollama/", "ollama_chat/")) and "OLLAMA_API_BASE" not in os.environ:
-            api_base = _ollama_url()
+        api_base = settings.api_base or (ollama_url() if provider_prefix(model) == "ollama_chat" else None)
         return Choice(model, api_base, f"named by {settings.origins['model']}", named=True)
-    if settings.api_base:
-        raise UsageError(f"{settings.origins['api_base']} names an endpoint, but no model. Add --model openai/NAME.")
+    for key in ("api_base", "api_key_env", "headers"):
+        if getattr(settings, key):  # they must not go to whichever service happens to be found
+            raise UsageError(f"{settings.origins[key]} is for an endpoint, but no model is named. Add --model NAME.")
     for variable, model in DEFAULTS.items():
-        if os.environ.get(variable):
+        if os.environ.get(variable, "").strip():
             return Choice(model, None, f"{variable} is set")
-    url = _ollama_url()
+    url = ollama_url()
     if model := _ollama_model(url):
         return Choice(f"ollama_chat/{model}", url, f"Ollama runs at {url}")
     return Choice("local", None, "no key is set and no Ollama model was found")
 
 
-def _ollama_url() -> str:
-    """OLLAMA_HOST as Ollama reads it, where the scheme, the host or the port may be left out."""
-    value = os.environ.get("OLLAMA_HOST", "").strip().rstrip("/")
+def ollama_url() -> str:
+    """litellm's variable, or else OLLAMA_HOST as Ollama reads it, where the scheme, host or port may be left out."""
+    value = (os.environ.get("OLLAMA_API_BASE") or os.environ.get("OLLAMA_HOST", "")).strip().rstrip("/")
     if "://" in value:
         return value
     try:
@@ -58,7 +55,7 @@ def _ollama_url() -> str:
 
 
 def _ollama_model(url: str) -> str | None:
-    """The most recently pulled model that calls tools."""
+    """The most recently pulled model that calls tools and runs here. Ollama also lists its cloud's models."""
     from http.client import HTTPException
     from urllib.request import ProxyHandler, build_opener
 
@@ -68,16 +65,31 @@ def _ollama_model(url: str) -> str | None:
             return json.load(reply)
 
     try:
-        names: list[str] = [entry["name"] for entry in ask("/api/tags")["models"]]
+        names: list[str] = [entry["name"] for entry in ask("/api/tags")["models"] if not entry.get("remote_host")]
         return next((n for n in names if "tools" in ask("/api/show", {"model": n}).get("capabilities", ())), None)
-    except (OSError, HTTPException, ValueError, LookupError, TypeError):
+    except (OSError, HTTPException, ValueError, LookupError, TypeError, AttributeError):
         return None
 
 
 def switched(settings: Settings, name: str, api_base: str | None = None) -> Settings:
-    """The settings after `/model NAME [API_BASE]`. An endpoint must not be sent another provider's key."""
-    if name in settings.profiles and not api_base:
-        return with_profile(settings, name)
-    same_provider = name.rpartition("/")[0].split("/")[0] == (settings.model or "").rpartition("/")[0].split("/")[0]
-    api_base = api_base or (settings.api_base if same_provider else None)
-    return settings._replace(model=name, api_base=api_base, origins={**settings.origins, "model": "/model"})
+    """The settings after `/model NAME [API_BASE]`. What was set for one endpoint does not follow to another."""
+    given = {"api_base": checked("api_base", api_base, "The endpoint after /model").value} if api_base else {}
+    if name in settings.profiles:
+        settings = with_profile(settings, name)
+        name = settings.model or name
+    else:
+        given["model"] = checked("model", name, "The name after /model").value
+    if name != settings.model and not _is_same_service(name, settings.model or ""):
+        left_behind = set(ENDPOINT_KEYS)
+    elif api_base and given["api_base"] != settings.api_base:
+        left_behind = set(ENDPOINT_KEYS) - {"model"}
+    else:
+        left_behind = set() if name == settings.model else {"context_window"}
+    values: dict[str, Any] = {key: Settings._field_defaults[key] for key in left_behind} | given
+    origins = {key: origin for key, origin in settings.origins.items() if key not in left_behind}
+    return settings._replace(**values, origins=origins | dict.fromkeys(["model", *given], "/model"))
+
+
+def _is_same_service(first: str, second: str) -> bool:
+    """A name with no provider in front may be any service's, so it is taken for no other's."""
+    return bool(provider_prefix(first)) and provider_prefix(first) == provider_prefix(second) != "local"

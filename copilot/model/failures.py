@@ -1,60 +1,170 @@
-"""A provider's failure as a short message with its cause and cure."""
+"""A service's failure as a short message with its cause and cure."""
 
 import re
 import time
+from collections.abc import Callable
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from copilot.model.host.environment import without_secrets
 from copilot.model.protocol import ErrorKind, ModelError
-from copilot.model.target import Target
+from copilot.model.route import Route, suggestion
+from copilot.model.secrecy import without_keys
 from copilot.text import one_line
 
 MAX_WAIT_SECONDS = 60
+_MAX_TEXT = 20_000  # of an error, which may echo the whole request
 _OVERFLOW = (
-    r"context.{0,12}(length|window|size|limit)|prompt is too long|input is too long|too many (input )?tokens"
-    r"|maximum (prompt length|number of tokens)|reduce the length|request.too.large"
+    r"context.{0,12}(length|window|size|limit)|(prompt|input) is too long|too many (input )?tokens"
+    r"|maximum (prompt length|number of tokens|model length)|reduce the length|input tokens exceed"
 )
+_SURE_OVERFLOW = r"context_length_exceeded|exceed.{0,40}context|context.{0,40}exceed|(prompt|input) is too long"
+_TOO_LARGE = r"(request|payload|entity|body).too.(large|big)|payload size exceeds"
 _SPENT = (
-    r"insufficient.(quota|balance|credits|funds)|credit balance"
-    r"|(budget|quota).{0,12}exceeded|exceeded your .{0,12}quota"
+    r"insufficient.(quota|balance|credits|funds)|credit balance|(budget|quota).{0,12}exceeded"
+    r"|exceeded your .{0,12}quota|(usage|spending) limits?\b"
 )
-_BAD_KEY = r"api.key.(not valid|invalid)|(invalid|incorrect|missing).{0,12}api.key|api.key.{0,40}must be set"
-_UNREACHABLE = ("ClientConnectorError", "ConnectError", "ConnectionRefusedError", "gaierror", "SSLError", "InvalidURL")
+_SPENT_FOR_TODAY = r"per.?day|daily|limit: 0\b"
+_PASSING_LIMIT = r"retry.?(in|delay|after)|try again in|per.?(minute|second)"
+_BAD_KEY = (
+    r"api.key.(not valid|invalid|expired)|(invalid|incorrect|missing).{0,12}api.key|api.key.{0,40}must be set"
+    r"|(locate|missing|default|load|resolve|no) .{0,20}credentials|security token|(sso|token).{0,30}expired"
+)
+_IMAGE = r"image|vision|multi.?modal|mmproj|content.{0,20}must be a string"
+_BOTCHED_CALL = r"tool_use_failed|output_parse_failed|(parsing|parse) (the )?tool.call|failed to call a function"
+_UNREACHABLE = {"ClientConnectorError", "ConnectError", "ConnectionRefusedError", "gaierror", "SSLError", "InvalidURL"}
+_NO_CREDENTIALS = {"GoogleAuthError", "NoCredentialsError", "ProfileNotFound", "SSOError", "TokenRetrievalError"}
+_SECONDS_IN = {"h": 3600, "m": 60, "s": 1, "ms": 0.001}
 
 
-def explain(error: BaseException, target: Target, key_variable: str, *, streaming: bool) -> ModelError:
-    causes = _causes(error)
-    status = next((code for cause in causes if isinstance(code := getattr(cause, "status_code", None), int)), None)
-    whole = str(error)
-    said = _said(whole)
-    kinds = {kind.__name__ for cause in causes for kind in type(cause).__mro__}
-    where = without_secrets(target.api_base or f"the endpoint of {target.model}")
+class Failure:
+    """What can be read from an exception of litellm's and from those that led to it."""
 
-    def mentions(pattern: str) -> bool:
-        return bool(re.search(pattern, whole, re.IGNORECASE))
+    def __init__(self, error: BaseException, route: Route, *, is_streaming: bool, has_images: bool) -> None:
+        self._route, self._is_streaming, self._has_images = route, is_streaming, has_images
+        self._model = route.target.model
+        self._causes = _causes(error)
+        self._kinds = {kind.__name__ for cause in self._causes for kind in type(cause).__mro__}
+        # The first cause has the service's own status, which litellm changes: 413 to 429, for one.
+        self._status = next(filter(None, map(_status_of, reversed(self._causes))), 0)
+        self.text = without_keys("\n".join(map(_text_of, self._causes)), route.target)
 
-    if kinds.intersection(_UNREACHABLE):
-        reason = _said(str(causes[-1]))
-        return ModelError(f"Cannot connect to {where} ({reason}). Check that it runs, and --api-base and any proxy.")
-    if kinds & {"TimeoutError", "TimeoutException"}:
-        return ModelError(f"No word from {where} for {target.timeout:g} s. The `timeout` setting allows more.")
-    if status in (401, 403) or mentions(_BAD_KEY):
-        return ModelError(f"{target.model} refused the key: {said} Check {key_variable}.")
-    # Gemini words its per-minute limit as spent quota, but then says when to come back.
-    if status == 402 or (mentions(_SPENT) and not mentions("retry.?(in|delay|after)|per.(minute|second)")):
-        return ModelError(f"The quota for {target.model} is spent: {said} Check the account behind {key_variable}.")
-    may_overflow = status != 429 and ((status or 0) < 500 or mentions("exceed|too long"))
-    if may_overflow and (status == 413 or "ContextWindowExceededError" in kinds or mentions(_OVERFLOW)):
-        return ModelError(f"The request is too large for {target.model}: {said}", ErrorKind.OVERFLOW)
-    if status == 404:
-        return ModelError(f"{target.model} was not found at {where}: {said} Check --model and --api-base.")
-    if status in (400, 422) and mentions("tool.choice"):
-        return ModelError(f"{target.model} refused the request: {said}", ErrorKind.CANNOT_FORCE)
-    if status in (408, 429) or (status or 0) >= 500 or (streaming and status is None):
-        what = "is rate limited" if status == 429 else "broke off its reply" if streaming else f"failed ({status})"
-        return ModelError(f"{target.model} {what}: {said}", ErrorKind.RETRYABLE, _retry_after(causes))
-    return ModelError(f"{target.model} refused the request: {said}")
+    @property
+    def may_blame_a_field(self) -> bool:
+        return self._status in (400, 404, 413, 422) and not self._mentions(_BOTCHED_CALL)
+
+    def explained(self) -> ModelError:
+        rules: list[Callable[[], ModelError | None]] = [
+            self._of_connection,
+            self._of_credentials,
+            self._of_quota,
+            self._of_size,
+            self._of_request,
+            self._of_load,
+        ]
+        found = next(filter(None, (rule() for rule in rules)), None)
+        return found or ModelError(f"{self._model} refused the request: {self._said}")
+
+    def _mentions(self, pattern: str) -> bool:
+        return bool(re.search(pattern, self.text, re.IGNORECASE))
+
+    @property
+    def _said(self) -> str:
+        return _own_words(self.text)
+
+    @property
+    def _where(self) -> str:
+        base = self._route.endpoint.base or self._route.service.home
+        return without_keys(base or f"the endpoint of {self._model}", self._route.target)
+
+    @property
+    def _credentials(self) -> str:
+        endpoint = self._route.endpoint
+        return endpoint.key_variable if endpoint.key else self._route.service.sign_in
+
+    def _of_connection(self) -> ModelError | None:
+        if self._kinds & _NO_CREDENTIALS:  # looking for them may well have failed to connect
+            return ModelError(f"Cannot sign in for {self._model}: {self._said} Check {self._credentials}.")
+        if self._kinds & _UNREACHABLE:
+            reason = _own_words(without_keys(str(self._causes[-1]), self._route.target)).rstrip(".")
+            is_untrusted = "SSLCertVerificationError" in self._kinds
+            cure = (
+                "SSL_CERT_FILE can name its authority"
+                if is_untrusted
+                else "Check that it runs, and --api-base and any proxy"
+            )
+            return ModelError(f"Cannot connect to {self._where} ({reason}). {cure}.")
+        if self._kinds & {"TimeoutError", "TimeoutException"}:
+            silence = self._route.target.timeout
+            return ModelError(f"No word from {self._where} for {silence:g} s. The `timeout` setting allows more.")
+        return None
+
+    def _of_credentials(self) -> ModelError | None:
+        is_unpaid = self._status == 403 and self._mentions(_SPENT)
+        if is_unpaid or not (self._status in (401, 403) or (self._status != 429 and self._mentions(_BAD_KEY))):
+            return None
+        if self._route.endpoint.is_key_withheld:
+            variable = self._route.endpoint.key_variable
+            return ModelError(
+                f"{self._where} wants a key: {self._said} {variable} was not sent, as it is the vendor's own. "
+                "Name the variable to send in the setting api_key_env."
+            )
+        if self._status == 403:
+            cure = f"Check {self._credentials}, and that the account may use this model."
+            return ModelError(f"{self._model} denied access: {self._said} {cure}")
+        return ModelError(f"{self._model} refused the key: {self._said} Check {self._credentials}.")
+
+    def _of_quota(self) -> ModelError | None:
+        is_for_today = self._status == 429 and self._mentions(_SPENT_FOR_TODAY)
+        # Gemini words its limit for a minute as spent quota, but then says when to come back.
+        if self._status == 402 or is_for_today or (self._mentions(_SPENT) and not self._mentions(_PASSING_LIMIT)):
+            cure = f"Check the account behind {self._credentials}, or choose another --model."
+            return ModelError(f"The quota for {self._model} is spent: {self._said} {cure}")
+        return None
+
+    def _of_size(self) -> ModelError | None:
+        is_refusal = 400 <= self._status < 500 and self._status != 429 and not self._mentions("throttl")
+        if self._mentions(_SURE_OVERFLOW) and not self._mentions("deadline exceeded"):
+            kind = ErrorKind.OVERFLOW
+        elif self._status == 413 or self._mentions(_TOO_LARGE):
+            kind = ErrorKind.TOO_LARGE
+        elif is_refusal and ("ContextWindowExceededError" in self._kinds or self._mentions(_OVERFLOW)):
+            kind = ErrorKind.OVERFLOW
+        else:
+            return None
+        return ModelError(f"The request is too large for {self._model}: {self._said}", kind)
+
+    def _of_request(self) -> ModelError | None:
+        if self._mentions(_BOTCHED_CALL):
+            return ModelError(f"{self._model} botched a tool call: {self._said}", ErrorKind.RETRYABLE, 0)
+        if self._has_images and self._status in (400, 404, 415, 422, 500) and self._mentions(_IMAGE):
+            return ModelError(f"{self._model} refused an image: {self._said}", ErrorKind.IMAGE_REFUSED)
+        if self._status in (400, 404, 422) and self._mentions("tool.?choice"):
+            return ModelError(f"{self._model} refused the request: {self._said}", ErrorKind.CANNOT_FORCE)
+        if self._status in (400, 404) and self._mentions("support.{0,10} (tool|function.call)"):
+            return ModelError(f"{self._model} cannot call tools: {self._said} `copilot models` lists those that can.")
+        if self._status == 404 or (self._status == 400 and self._mentions(r"(invalid|unknown|valid) model|model not")):
+            return ModelError(f"{self._model} was not found at {self._where}: {self._said} {self._cure_for_name()}")
+        return None
+
+    def _cure_for_name(self) -> str:
+        route = self._route
+        if route.provider == "ollama_chat":
+            return f"Run `ollama pull {route.name}`, or choose a --model from `copilot models`."
+        near = "" if route.service.is_own_server else suggestion(f"{route.provider}/{route.plain_name}")
+        return f"{near}Check --model and --api-base."
+
+    def _of_load(self) -> ModelError | None:
+        if self._status == 429 or self._mentions("throttl|rate.limit"):
+            what = "is rate limited"
+        elif self._is_streaming:
+            what = "broke off its reply"
+        elif self._status in (408, 409, 424, 498) or self._status >= 500:
+            what = f"failed ({self._status})"
+        else:
+            return None
+        waits = [*map(_wait_in_headers, self._causes), _wait_in_text(self.text)]
+        wait = next((min(max(wait, 0), MAX_WAIT_SECONDS) for wait in waits if wait is not None), None)
+        return ModelError(f"{self._model} {what}: {self._said}", ErrorKind.RETRYABLE, wait)
 
 
 def _causes(error: BaseException) -> list[BaseException]:
@@ -64,22 +174,46 @@ def _causes(error: BaseException) -> list[BaseException]:
     return chain
 
 
-def _said(text: str) -> str:
-    """The provider's own words, out of litellm's wrapping."""
-    text = without_secrets(text).partition("Traceback")[0].partition(" Original exception:")[0]
-    if inner := re.search(r"""["'](?:message|error)["']: ?(["'])((?:\\.|(?!\1).)+)\1""", text):
-        text = inner[2]
+def _status_of(cause: BaseException) -> int | None:
+    status = getattr(cause, "status_code", None) or getattr(getattr(cause, "response", None), "status_code", None)
+    return status if isinstance(status, int) and status >= 400 else None
+
+
+def _text_of(cause: BaseException) -> str:
+    """An exception's message, and the body of the response, which has the codes that the message leaves out."""
+    message = "" if type(cause).__name__.endswith("HTTPStatusError") else str(cause).partition("Traceback")[0]
+    return f"{message[:_MAX_TEXT]}\n{str(getattr(cause, 'body', None) or '')[:_MAX_TEXT]}".strip()
+
+
+def _own_words(text: str) -> str:
+    """The service's own words, out of litellm's wrapping."""
+    if inner := re.search(r"""["'](?:message|error|detail|msg)["']: ?(["'])((?:\\.|(?!\1).)+)\1""", text):
+        text = re.sub(r"\\+n", " ", inner[2]).replace('\\"', '"').replace("\\'", "'")
+    elif title := re.search("<title>(.*?)</title>", text):  # a proxy's page
+        text = title[1]
+    else:
+        text = text.strip().partition("\n")[0].partition(" Original exception:")[0]
     text = one_line(re.sub(r"litellm\.\w+: |\b\w+(Exception|Error)( -|:) ", "", text), 300)
     return text.rstrip(".") + "." if text else "no reason given."
 
 
-def _retry_after(causes: list[BaseException]) -> float | None:
-    for cause in causes:
-        headers: Any = getattr(cause, "litellm_response_headers", None) or getattr(cause, "headers", None) or {}
-        if value := next((value for name, value in headers.items() if name.lower() == "retry-after"), None):
-            try:
-                seconds = float(value) if value[0].isdigit() else parsedate_to_datetime(value).timestamp() - time.time()
-            except ValueError:
-                return None
-            return min(max(seconds, 0), MAX_WAIT_SECONDS)
+def _wait_in_headers(cause: BaseException) -> float | None:
+    given: Any = getattr(cause, "litellm_response_headers", None) or getattr(cause, "headers", None) or {}
+    headers = {name.lower(): str(value) for name, value in given.items()}
+    try:
+        if milliseconds := headers.get("retry-after-ms"):
+            return int(float(milliseconds)) / 1000
+        if value := headers.get("retry-after"):
+            return float(value) if value[0].isdigit() else parsedate_to_datetime(value).timestamp() - time.time()
+    except (ValueError, OverflowError):
+        pass
     return None
+
+
+def _wait_in_text(text: str) -> float | None:
+    """As in `try again in 1m2.5s`, `retry after 20 seconds` or `"retryDelay": "4s"`."""
+    part = r"(\d+(?:\.\d+)?) ?(ms|[hms])"
+    found = re.search(rf"(?:retry|try again)(?: in| after|Delay\W+) ?((?:{part})+)", text, re.IGNORECASE)
+    if not found:
+        return None
+    return sum(float(number) * _SECONDS_IN[unit] for number, unit in re.findall(part, found[1].lower()))

@@ -11,6 +11,13 @@ from copilot.events import Event, Json, Usage
 # The choices of a request beside a tool's name.
 AUTO, ANY, NONE = "auto", "any", "none"
 
+_MAX_REPLY_ROOM = 32_000
+
+
+def reply_room(window: int) -> int:
+    """The tokens of a window that a request must leave free for the reply."""
+    return min(window // 5, _MAX_REPLY_ROOM)
+
 
 class Traits(NamedTuple):
     window: int

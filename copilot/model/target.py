@@ -1,6 +1,9 @@
 """A model and how to reach it, as the host is told."""
 
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
+
+from copilot.events import Json
 
 
 class Target(NamedTuple):
@@ -10,3 +13,14 @@ class Target(NamedTuple):
     reasoning_effort: str | None = None
     timeout: float = 600
     weights: str | None = None  # the GGUF file of an embedded model
+    api_key_env: str | None = None
+    headers: Mapping[str, str] = {}
+    is_logged: bool = False  # the caller wants to hear what was sent, and of each exception
+
+
+class Learned(NamedTuple):
+    """What a service has shown of itself. The host keeps nothing, so the caller hands this back with each request."""
+
+    facts: Json = {}  # noqa: RUF012 (what it told of the model, under the names that litellm's table uses)
+    refused: Sequence[str] = ()  # the names of optional fields
+    stale: Sequence[int] = ()  # the fingerprints of messages whose signed thinking it no longer takes

@@ -1,7 +1,6 @@
 """Tool calls that a model wrote as text."""
 
 import json
-import re
 from collections.abc import Container
 from typing import Any
 
@@ -24,36 +23,19 @@ def strict_loads(text: str) -> Any:
 def written_as_text(reply: Reply, names: Container[str]) -> Reply:
     """`reply` with its text turned into calls, if the text is nothing but calls of known tools."""
     text = reply.text.strip()
-    if reply.calls or reply.truncated or not text.startswith(("<tool_call>", "{", "[", "```")):
+    if reply.calls or reply.truncated or not _may_be_calls(text):
         return reply
-    if fenced := re.fullmatch(r"```(?:json|tool_call|xml)?\n(.*)\n```", text, re.DOTALL):
-        text = fenced[1].strip()
-    text = text.removeprefix("[TOOL_CALLS]").removeprefix("<tool_call>").removesuffix("</tool_call>")
-    try:
-        values = [_literal(part) for part in re.split(r"</tool_call>\s*<tool_call>", text)]
-    except ValueError:
+    from copilot.model.notations import calls_in
+
+    calls = calls_in(text)
+    if not calls or not all(name in names for name, _ in calls):
         return reply
-    calls = []
-    for value in values[0] if len(values) == 1 and isinstance(values[0], list) else values:
-        if not (isinstance(value, dict) and isinstance(value.get("name"), str) and value["name"] in names):
-            return reply
-        arguments = value.get("arguments", value.get("parameters"))
-        if arguments is None or "description" in value:  # a tool's definition, not a call of it
-            return reply
-        calls.append(raw_call(value["name"], arguments))
-    return reply._replace(text="", calls=calls) if calls else reply
+    return reply._replace(text="", calls=[raw_call(name, arguments) for name, arguments in calls])
 
 
-def _literal(text: str) -> Any:
-    """JSON or, as small models also write it, Python."""
-    if not text.lstrip().startswith("{'"):
-        return strict_loads(text)
-    import ast
-
-    try:
-        return strict_loads(json.dumps(ast.literal_eval(text.strip())))
-    except (SyntaxError, TypeError, RecursionError, MemoryError) as error:
-        raise ValueError(error) from None
+def _may_be_calls(text: str) -> bool:
+    """A quick look, which spares most answers the parsers."""
+    return text.startswith(("<", "{", "[", "```", "functools[")) or text.partition("(")[0].isidentifier()
 
 
 def raw_call(name: str, arguments: Any) -> RawCall:

@@ -1,0 +1,53 @@
+"""litellm, set up to translate requests and replies and do nothing else. No other module imports it."""
+
+import logging
+import os
+import warnings
+from typing import Any
+
+os.environ.update(
+    LITELLM_MODE="PRODUCTION",  # or importing it loads a `.env`
+    LITELLM_LOCAL_MODEL_COST_MAP="True",  # or it downloads these two tables
+    LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS="True",
+    # Its own HTTP client, and not OpenAI's SDK, which hides a stream's closing `[DONE]` and walks every message.
+    EXPERIMENTAL_OPENAI_BASE_LLM_HTTP_HANDLER="True",
+)
+
+import litellm as _litellm
+from litellm.litellm_core_utils import core_helpers
+from litellm.responses import bridge_check
+
+litellm: Any = _litellm  # its annotations describe a wider interface than a strict checker can follow
+litellm.suppress_debug_info = True  # or it prints to stdout
+litellm.disable_hf_tokenizer_download = True
+litellm.disable_token_counter = True  # the services count, and its tokenizer is slow to load
+litellm.drop_params = True
+litellm.aiohttp_trust_env = True  # proxies
+logging.disable(logging.CRITICAL)
+warnings.simplefilter("ignore")
+
+_NATURAL_ENDS = {"stop", "end_turn", "stop_sequence", "eos", "eos_token", "complete"}
+
+
+class _FinishReasons(dict[str, str]):
+    """litellm's table of finish reasons calls failures and unknown reasons `stop`. This one leaves them as they are."""
+
+    def get(self, reason: str, _: object = None) -> str:
+        if reason.lower() in _NATURAL_ENDS:
+            return "stop"
+        usual = super().get(reason, reason)
+        return reason if usual == "stop" else usual
+
+
+core_helpers._FINISH_REASON_MAP = _FinishReasons(core_helpers._FINISH_REASON_MAP)
+# This prices each request before its reply has come, for logs that nobody reads.
+litellm.utils.update_response_metadata = lambda **_: None
+
+
+def needs_responses_api(provider: str, name: str, effort: str | None, api_base: str | None) -> bool:
+    """Whether litellm would send a request with tools to the Responses API, and not to Chat Completions."""
+    tools = [{"type": "function", "name": "any"}]
+    info, _ = bridge_check.responses_api_bridge_check(
+        name, provider, tools=tools, reasoning_effort=effort, api_base=api_base
+    )
+    return bool(info.get("mode") == "responses")

@@ -214,10 +214,15 @@ class Workspace:
 
     def folders(self, path: str) -> Iterator[str]:
         """A resolved folder and the visible ones below it, in the order of `walk` but without judging any file."""
+        return (folder for folder, _ in self.folders_with_names(path))
+
+    def folders_with_names(self, path: str) -> Iterator[tuple[str, list[str]]]:
+        """As `folders`, each with the names of all its regular files, hidden ones too."""
         waiting = deque([path])
         while waiting:
-            yield (folder := waiting.popleft())
-            (folders, _, _), visible_among = self._open(folder, folder == path)
+            folder = waiting.popleft()
+            (folders, files, _), visible_among = self._open(folder, folder == path)
+            yield folder, files
             waiting += _paths(folder, visible_among(folders, True))
 
     def _open(self, folder: str, named: bool) -> tuple[_Entries, Callable[[list[str], bool], list[str]]]:

@@ -1,0 +1,99 @@
+"""Secrets that are masked wherever they stand, because they have been met before."""
+
+import re
+import threading
+from collections.abc import Callable, Iterable, Iterator
+
+from copilot.folders import make_private, private_opener, state_dir
+from copilot.masking.placeholders import Placeholders
+from copilot.masking.scanning import Span, linear
+
+_START_BYTES = 8  # no learnt secret is shorter
+_MAX_REMEMBERED = 5000
+
+
+class _Finder:
+    """Finds secrets by how they start and how long they are."""
+
+    def __init__(self, shapes: set[tuple[bytes, int]]) -> None:
+        self.shapes = shapes
+        self._lengths: dict[bytes, list[int]] = {}
+        for start, length in sorted(shapes, reverse=True):
+            self._lengths.setdefault(start, []).append(length)
+        self._starts = linear(b"|".join(b"".join(rb"\x%02x" % byte for byte in start) for start in self._lengths))
+
+    def spans(self, data: bytes, is_secret: Callable[[bytes], bool]) -> Iterator[Span]:
+        at = 0
+        while found := self._starts.search(data, at):
+            start = found.start()
+            ends = (start + length for length in self._lengths[found[0]] if start + length <= len(data))
+            if end := next((end for end in ends if is_secret(data[start:end])), None):
+                yield Span(start, end)
+            at = start + 1
+
+
+class Learnt:
+    """The secrets of this run."""
+
+    def __init__(self) -> None:
+        self._secrets: set[bytes] = set()
+        # Each is less than half as large as the one before it, so that few are searched and few are compiled anew.
+        self._finders: list[_Finder] = []
+        self._lock = threading.Lock()
+
+    def add(self, secrets: Iterable[bytes]) -> None:
+        with self._lock:
+            new = set(secrets) - self._secrets
+            if not new:
+                return
+            self._secrets |= new
+            shapes, finders = {(secret[:_START_BYTES], len(secret)) for secret in new}, list(self._finders)
+            while finders and len(finders[-1].shapes) <= 2 * len(shapes):
+                shapes |= finders.pop().shapes
+            self._finders = [*finders, _Finder(shapes)]
+
+    def spans(self, data: bytes) -> Iterator[Span]:
+        for finder in self._finders:
+            yield from finder.spans(data, self._secrets.__contains__)
+
+
+class Remembered:
+    """The secrets of any run that were seen where no rule would find them, as after an edit of the name beside one.
+
+    The file has a line for each: its first three bytes in hexadecimal, its length and its placeholder.
+    """
+
+    def __init__(self, placeholders: Placeholders) -> None:
+        self._placeholders = placeholders
+        self._lock = threading.Lock()
+        self._file = state_dir() / "masked"
+        try:
+            text = self._file.read_text("ascii", "replace")
+        except OSError:
+            text = ""
+        entries = re.findall(r"(?m)^([0-9a-f]{6}) (\d{1,9}) (\w+)$", text) if text else []
+        self._known = {placeholder for _, _, placeholder in entries}
+        shapes = {(bytes.fromhex(start), int(length)) for start, length, _ in entries}
+        self._finder = _Finder(shapes) if shapes else None
+
+    def spans(self, data: bytes) -> Iterator[Span]:
+        if self._finder:
+            yield from self._finder.spans(data, lambda secret: self._placeholders.of(secret) in self._known)
+
+    def add(self, secrets: Iterable[bytes]) -> bool:
+        """Whether later runs will know all of `secrets`."""
+        with self._lock:
+            new = {name: secret for secret in secrets if (name := self._placeholders.of(secret)) not in self._known}
+            if not new:
+                return True
+            if len(self._known) + len(new) > _MAX_REMEMBERED:
+                return False
+            lines = "".join(f"\n{secret[:3].hex()} {len(secret)} {name}" for name, secret in new.items())
+            try:
+                make_private(self._file.parent)
+                with open(self._file, "a", encoding="ascii", opener=private_opener) as file:
+                    file.write(lines)
+            except OSError:
+                return False
+            self._known |= new.keys()
+            return True

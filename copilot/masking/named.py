@@ -1,0 +1,135 @@
+"""Random-looking values that are given to names such as `api_key`."""
+
+import re
+from collections.abc import Iterator
+from enum import IntEnum
+from functools import lru_cache
+
+from copilot.masking.scanning import Span, cached_linear, is_stand_in, looks_random
+
+
+class Kind(IntEnum):
+    """What a name says of its value. The number is the length of the shortest value that is masked."""
+
+    PASSWORD = 8
+    TOKEN = 12
+    KEY = 20  # of no stated purpose; most such keys only look something up
+
+
+_PASSWORD_WORDS = ("password", "passwd", "passphrase", "pwd", "secret")
+_TOKEN_WORDS = ("token", "credential", "credentials", "authorization", "bearer")
+_SECRET_KEYS = (
+    "api", "access", "secret", "private", "priv", "auth", "app", "client", "master", "signing", "encryption",
+    "license", "licence", "account", "subscription", "consumer", "service", "admin", "shared", "jwt", "hmac",
+)  # fmt: skip
+# A word that shows the value to be no secret, if it comes before the telling word, or after it.
+_HARMLESS_BEFORE = frozenset(
+    """public pub publishable cache primary foreign sort partition range row object idempotency request
+    next page continuation pagination sync change lock upload task cancel site host gpg pgp kms translation storage
+    registry config expected fake dummy example invalid""".split()  # noqa: SIM905
+)
+_HARMLESS_AFTER = frozenset(
+    """id ids name names url uri path file dir type kind hash sha md digest fingerprint checksum arn address marker len
+    length size prefix suffix header field param pattern regex chars alphabet format version index code map endpoint
+    sock env label error usage algorithm oid guid uuid""".split()  # noqa: SIM905
+)
+
+_QUOTE = rb"""\\*["'`]"""
+_OPENING = rb"""(?:\(\s*)?(?:[bruL@]?%s)""" % _QUOTE
+_TYPE = rb"(?:\??: *[\w&.<>\[\]' |]+| +string|\[\w*\])"
+_ASSIGNMENT = rb"".join(
+    [
+        rb"([\w.-]*(?i:key|token|secret|pass|pwd|credential|auth|bearer)[\w.-]*)",
+        rb"(?:%s\]?)?" % _QUOTE,
+        rb"(?:",
+        rb"%s?[ \t]*(?::|[:?!=]?==?|=>|,|\(|\)? *(?:\|\||\?\?|or)|[ \t])\s*(?:\w+\()?%s" % (_TYPE, _OPENING),  # quoted
+        rb"|\s+(?i:value)(?:=|: *)(?:%s)?" % _QUOTE,  # name and value as two attributes, in XML or YAML
+        rb"|[ \t]*(?::-?|[:?]?=|>|[ \t]is:? |[ \t])[ \t]*",  # bare
+        rb")",
+        rb"(?:(?:Bearer|Basic|[Tt]oken|Bot|ApiKey) )?",
+        rb"""([^\s"'`]{8})""",
+    ]
+)
+_BARE_VALUE = rb"[\w+/~.-]++={0,2}"
+_QUOTED_VALUE = rb"""(?:[^\s"'`\\]++|\\/)++(?=\\*["'`]|\\[nr]|\s*\Z)"""
+_REST_OF_LINE = rb"""[^\s"'`]{8,128}+(?=[ \t]*(?:[\r\n]|\Z| #))"""
+_UUID = rb"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
+_NO_VALUE = (
+    rb"^[,;)}\]+].*(?:\w\(|\)[,;)}]|\w\.\w)|"  # the code between two strings
+    # Templates, addresses, regular expressions, formats and hashes.
+    rb"\$\{|\$\(|\{\{|\{\w*\}|%\(|%[sd]\b|://|\[\w-\w|\(\?|^<.*>$|^\$\w+\$|^\$[A-Z_\d]+$|^0x\w{,16}$|^sha\d+[:-]"
+)
+
+
+def named_values(data: bytes) -> Iterator[Span]:
+    assignment, at = cached_linear(_ASSIGNMENT), 0
+    while found := assignment.search(data, at):
+        at = found.start(2)
+        kind = kind_of(found[1][-80:].decode())
+        if kind and (end := _end_of_secret(data, at, kind)):
+            yield Span(at, end)
+            at = end
+
+
+def _end_of_secret(data: bytes, start: int, kind: Kind) -> int | None:
+    if data[start - 1] in b"\"'`" and (quoted := re.compile(_QUOTED_VALUE).match(data, start)):
+        return quoted.end() if _is_secret(quoted[0], kind) else None
+    # In a settings file, a password needs no quotes whatever characters it has.
+    line = kind is not Kind.KEY and re.compile(_REST_OF_LINE).match(data, start)
+    if line and _is_bare_password(line[0]) and _is_secret(line[0], kind):
+        return line.end()
+    bare = re.compile(_BARE_VALUE).match(data, start)
+    if not bare or data[bare.end() : bare.end() + 1] in (b"(", b"[", b"{"):
+        return None
+    value = bare[0].rstrip(b".")
+    return start + len(value) if not _is_code(value) and _is_secret(value, kind) else None
+
+
+def _is_bare_password(value: bytes) -> bool:
+    """Whether `value` has marks in it and is still no expression, nor one field of several."""
+    has_all_kinds = all(re.search(kind, value) for kind in (rb"[a-z]", rb"[A-Z]", rb"[!#$%&*?@^]"))
+    return has_all_kinds and not re.search(rb"[,;]$|->|[&;][\w ]{3,}=|^[$&*@]?[\w.]+(?:[(\[].*)?$", value)
+
+
+def _is_code(value: bytes) -> bool:
+    """Whether a value without quotes is more likely a name or a number, as `cfg.psk2` and `WPA_PSK_V2` are."""
+    if re.fullmatch(_UUID, value):
+        return False
+    parts = re.split(rb"[_./-]", value)
+    is_one_case = value.islower() or value.isupper()
+    if is_one_case and len(value) < 16 and re.fullmatch(rb"[A-Za-z_]+\d*", value):
+        return True
+    return max(map(len, parts)) < (12 if is_one_case and len(parts) > 1 else 8)
+
+
+def _is_secret(value: bytes, kind: Kind) -> bool:
+    if len(value) < kind or not looks_random(value) or is_stand_in(value) or re.search(_NO_VALUE, value[:200]):
+        return False
+    if len(value) < 16 and value.islower() and not re.search(rb"\d", value):
+        return False  # too short to tell from abbreviations
+    if re.fullmatch(rb"[\w./:-]+", value) and _is_code(value.replace(b":", b".")):
+        return False
+    return kind is Kind.PASSWORD or bool(re.search(rb"[A-Za-z0-9]{8}", value))
+
+
+@lru_cache(maxsize=4096)
+def kind_of(name: str) -> Kind | None:
+    """What kind of secret `name` is for, if any."""
+    words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
+    for position in reversed(range(len(words))):
+        before = words[position - 1] if position else ""
+        if kind := _kind_of_word(words[position], before):
+            return None if before in _HARMLESS_BEFORE or "public" in words[:position][-2:] else kind
+        if words[position] in _HARMLESS_AFTER or len(words) - position > 2:
+            return None
+    return None
+
+
+def _kind_of_word(word: str, before: str) -> Kind | None:
+    if word.endswith(_PASSWORD_WORDS) or word == "pass":
+        return Kind.PASSWORD
+    if word.endswith(_TOKEN_WORDS) or word == "auth":
+        return Kind.TOKEN
+    if word == "key":
+        return Kind.TOKEN if before in _SECRET_KEYS else Kind.KEY
+    return Kind.TOKEN if word.endswith("key") and word[:-3].endswith(_SECRET_KEYS) else None

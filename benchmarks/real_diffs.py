@@ -14,9 +14,10 @@ from pathlib import Path
 from benchmarks.process import clean_environment
 from benchmarks.tasks.project import original_files
 from copilot.encoding import decode
-from copilot.patch.apply import apply_edit
+from copilot.masking.masker import Masker
 from copilot.patch.operations import PatchError
 from copilot.patch.parse import parse
+from copilot.workspace.changes.editing import Editable
 
 RELEASES = {
     "django": ("4.2", "5.0"),
@@ -67,7 +68,8 @@ def main() -> int:
         for form, spoil in FORMS.items():
             try:
                 (operation,) = parse(spoil(patch))
-                result = apply_edit(old, operation.edit, verbatim=operation.verbatim)
+                editable = Editable(name, old, Masker(enabled=False), as_json=True)
+                result = editable.to_bytes(editable.edited(operation.edit, verbatim=operation.verbatim))
                 outcome = (
                     "exact" if result == new else "endings" if result.splitlines() == new.splitlines() else "wrong"
                 )

@@ -1,28 +1,60 @@
 """Bytes to text."""
 
+import codecs
+from functools import lru_cache
+from typing import NamedTuple
 
-def encoding_of(data: bytes) -> str | None:
-    """The codec that reads `data`, or None if it is binary."""
-    if b"\0" not in data and (data.isascii() or data.decode(errors="replace").encode() == data):
-        return "utf-8"  # nearly every file, and importing chardet would double a short run's time
-    import chardet
+_MARKS = {  # the UTF-32 marks first, since one starts like a UTF-16 mark
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
 
-    # Source code is mostly ASCII, which drowns the evidence: a Japanese comment would be read as Western letters.
-    evidence = data if b"\0" in data else b"\n".join(line for line in data.split(b"\n") if not line.isascii())
-    found = chardet.detect(
-        evidence, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True, compat_names=False
-    )
-    # A lone © or ñ fits a dozen code pages equally, and Windows' Western one is by far the commonest.
-    return "cp1252" if found["encoding"] and found["confidence"] < 0.02 else found["encoding"]
+
+class Encoding(NamedTuple):
+    codec: str  # Python's name for it
+    mark: bytes = b""  # the byte order mark that the data starts with
+    guessed: bool = False
+
+
+def detect(data: bytes) -> Encoding | None:
+    """How `data` is encoded, or None if it is binary."""
+    for mark, codec in _MARKS.items():
+        if data.startswith(mark):
+            return Encoding(codec, mark)
+    if b"\0" in data:
+        return None
+    if is_utf8(data):
+        return Encoding("utf-8")  # nearly every file, so nothing is imported for it
+    return Encoding(_guess(data), guessed=True)
+
+
+@lru_cache(maxsize=2)  # one patch asks several times about a file, before and after
+def _guess(data: bytes) -> str:
+    import chardetng_py  # type: ignore[import-untyped]
+    import webencodings  # type: ignore[import-untyped]
+
+    label = chardetng_py.detect(data)
+    web = webencodings.lookup(label)  # on the web, "Shift_JIS" means the superset that Python calls cp932
+    return str(web.codec_info.name) if web else label
+
+
+def is_utf8(data: bytes) -> bool:
+    try:
+        return data.isascii() or bool(data.decode())
+    except UnicodeDecodeError:
+        return False
 
 
 def decode(data: bytes) -> str | None:
     """`data` as text without a byte order mark, or None if it is binary."""
-    encoding = encoding_of(data)
-    return data.decode(encoding, "replace").removeprefix("\ufeff") if encoding else None
+    encoding = detect(data)
+    return data.removeprefix(encoding.mark).decode(encoding.codec, "replace") if encoding else None
 
 
 def guessed_encoding(data: bytes) -> str | None:
     """The name of the encoding that `decode` takes `data` to be in, if that is only a guess."""
-    encoding = encoding_of(data)
-    return None if encoding is None or encoding.startswith("utf") else encoding
+    encoding = detect(data)
+    return encoding.codec if encoding and encoding.guessed else None

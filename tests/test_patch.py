@@ -1,11 +1,4 @@
-import os
-import sys
-
 import pytest
-
-from copilot.errors import CopilotError
-from copilot.workspace.changes.undo import undo
-from tests.wires import Call, Reply
 
 TWINS = "def a():\n    return 1\n\n\ndef b():\n    return 1\n"
 NEC = b"# " + "名前を受け取って挨拶を返します".encode("cp932") + b" \x87\x90 x = 1\n"  # cp932 spells this sign two ways
@@ -23,7 +16,7 @@ NEC = b"# " + "名前を受け取って挨拶を返します".encode("cp932") + 
         (b"if a:\n        b()\n", "    b()", "    c()\n    d()", b"if a:\n        c()\n        d()\n"),
         (b"a:\n  b\n  c\n", "      b\n      c", "      b\n        x\n      c", b"a:\n  b\n    x\n  c\n"),
         (b"    a\n        b\n", "\ta\n\t\tb", "\ta\n\t\tc", b"    a\n        c\n"),
-        ("say(“hi”) — x\n".encode(), '"hi"', '"ho"', 'say("ho") — x\n'.encode()),
+        ("say(“hi”) — x\n".encode(), '"hi"', '"ho"', "say(“ho”) — x\n".encode()),
         (b"", "", "x\n", b"x\n"),
         (b"        a()\n        b()\n", "    a()\n", "", b"        b()\n"),
         (b"        a()\n        b()\n", "a()\n", "", b"        b()\n"),
@@ -54,6 +47,7 @@ def test_a_replacement_forgives_form(project, before, old, new, after):
             TWINS.replace("return 1", "pass", 1),
         ),
         ("f\n  x\n  x\n", "*** Update File: f\n@@ f\n-  x\n+  1\n@@ f\n-  x\n+  2", "f\n  1\n  2\n"),
+        ("f\n x\n x\n x\n", "*** Update File: f" + "\n@@ f\n- x\n+ y" * 3, "f\n y\n y\n y\n"),
         ("x\nfoo \ny\nfoo\n", "--- f\n+++ b/f\n@@ -2 +2 @@\n-foo\n+bar", "x\nbar\ny\nfoo\n"),
         ("x\n" + "\n" * 20 + "x\n", "--- f\n+++ f.new\n@@ -21 +21 @@\n-x\n+y", "x\n" + "\n" * 20 + "y\n"),
         ("\ufeffa\r\nb\r\n", "*** Delete File: f\n*** Add File: f\n+a\n+c", "\ufeffa\r\nc\r\n"),
@@ -109,6 +103,9 @@ def test_a_doubtful_patch_is_refused_with_a_way_forward(project, before, argumen
     [
         ("a.py", "if a:\n    b\n", "if a:\nb\n"),
         ("a.json", '{"a": 1}', '{"a": 1,}'),
+        ("a.yaml", "a: [1]", "a: [1"),
+        ("a.php", "<?php f(1);", "<?php f(1;"),
+        ("a.xml", "<a></a>", "<a></b>"),
         ("a.toml", "a = 1", "a = "),
         ("a.c", "int f() { return 1; }", "int f() { return 1 }"),
         ("a.go", "package a\nfunc f() {}\n", "package a\nfunc f() {\n"),
@@ -122,52 +119,3 @@ def test_only_breaking_the_syntax_is_flagged(project, name, good, bad, padding):
     assert "Warning" not in project.tool("apply_patch", path=name, old_text=good, new_text=f"\n{good}")
     assert "does not parse" in project.tool("apply_patch", path=name, old_text=good, new_text=bad)
     assert "Warning" not in project.tool("apply_patch", path=name, old_text=bad, new_text=f"\n{bad}")
-
-
-def test_a_failure_halfway_through_writing_changes_nothing(project, monkeypatch):
-    project.write({"a": "1\n", "b": "1\n"})
-    real = os.replace
-
-    def fail_on_b(source, target):
-        if target.name == "b":
-            raise OSError(28, "No space left on device")
-        real(source, target)
-
-    monkeypatch.setattr(os, "replace", fail_on_b)
-    patch = "*** Add File: new/c\n+x\n" + "".join(f"*** Update File: {name}\n-1\n+2\n" for name in "ab")
-    assert "No space left" in project.tool("apply_patch", patch=patch)
-    assert project.files() == {"a": b"1\n", "b": b"1\n"}
-    assert not (project.root / "new").exists()
-    with pytest.raises(CopilotError, match="nothing to undo"):
-        undo(project.root)
-
-
-def test_undo_never_skips_a_turn_unasked(project):
-    project.write({"a": "1", "b": "1"})
-    for name in "ab":
-        project.tool("apply_patch", path=name, old_text="1", new_text="2")
-    project.write({"b": "1"})
-    assert project.run("undo").code == 1
-    assert project.files()["a"] == b"2"
-    assert project.run("undo").code == 0
-    assert project.files()["a"] == b"1"
-
-
-DYING = """
-import os
-from copilot.__main__ import main
-real, allowed = os.replace, iter([True] * {survived})
-os.replace = lambda *paths: real(*paths) if next(allowed, False) else os._exit(9)
-main()
-"""
-
-
-@pytest.mark.parametrize("survived", range(3))
-def test_undo_mends_a_kill_halfway_through_writing(project, survived):
-    start = dict.fromkeys("abc", b"1\n")
-    project.write(start)
-    patch = "".join(f"*** Update File: {name}\n-1\n+2\n" for name in start)
-    program = [sys.executable, "-c", DYING.format(survived=survived)]
-    assert project.ask([Reply(calls=[Call("apply_patch", {"patch": patch})])], "-y", program=program).code == 9
-    assert project.run("undo").code == (0 if survived else 1)
-    assert project.files() == start

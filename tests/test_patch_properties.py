@@ -6,23 +6,28 @@ from pathlib import Path
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from copilot.patch.apply import apply_edit
+from copilot.masking.masker import Masker
 from copilot.patch.diff import changed_spans, unified
-from copilot.patch.document import Document
 from copilot.patch.operations import PatchError, Replacement
 from copilot.patch.parse import parse
+from copilot.workspace.changes.editing import Editable
 from copilot.workspace.changes.undo import undo
 from tests.conftest import Folder
 
 TRICKY = ["", " ", "x", "x ", "  x", "\tx", "y", "-- a", "++ b", "@@", "\\", "```", "*** End Patch", "é", "\f", "“q”"]
 lines = st.lists(st.sampled_from(TRICKY), max_size=14)
 endings = st.sampled_from(["\n", "\r\n", "\r"])
-JAPANESE, GERMAN = "名前を受け取って挨拶を返します", "Die Größe der Datei für das Café ist überprüft"
+JAPANESE, GERMAN = "名前を受け取って挨拶を返します", "Die Größe der Datei für das „Café“ ist überprüft (“q”)"
 # Each with a first line from which the encoding can be told.
 encodings = st.sampled_from(
     [("utf-8", ""), ("utf-8", "\ufeff"), ("utf-16-le", "\ufeff"), ("utf-16-be", "\ufeff"), ("utf-32-le", "\ufeff"),
      ("cp1252", GERMAN), ("cp932", JAPANESE)]
 )  # fmt: skip
+
+
+def apply_edit(data, edit, verbatim=False):
+    editable = Editable("f", data, Masker(enabled=False))
+    return editable.to_bytes(editable.edited(edit, verbatim=verbatim))
 
 
 def as_patch(hunks):
@@ -101,7 +106,7 @@ patches = st.lists(st.sampled_from(FRAGMENTS), max_size=10).map("\n".join)
 def test_no_text_raises_anything_but_a_patch_error(text, data):
     with contextlib.suppress(PatchError):
         for operation in parse(text):
-            assert Document(apply_edit(data, operation.edit)).encoding
+            assert isinstance(apply_edit(data, operation.edit), bytes)
 
 
 STEPS = [

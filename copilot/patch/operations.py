@@ -1,5 +1,7 @@
 """What a patch asks for, whichever form it was written in."""
 
+import re
+from enum import Enum, auto
 from typing import NamedTuple
 
 from copilot.errors import Refusal
@@ -25,12 +27,31 @@ class Replacement(NamedTuple):
     old: str
     new: str
     everywhere: bool = False
+    whole_word: bool = False
+
+
+class Limits(NamedTuple):
+    """What the text of a file does not say about how it may be edited."""
+
+    indivisible: re.Pattern[str] | None = None  # no match starts or ends inside one of these
+    spared_lines: frozenset[int] = frozenset()  # a replacement passes over matches that lie wholly in these
+    is_table: bool = False  # its lines may start with numbers
+
+
+NO_LIMITS = Limits()
+
+
+class Verb(Enum):
+    ADD = auto()
+    DELETE = auto()
+    UPDATE = auto()
 
 
 class Operation(NamedTuple):
-    action: str  # add, delete or update
+    verb: Verb
     path: str
     edit: list[Hunk] | Replacement
     move_to: str | None = None
     executable: bool | None = None  # None: the mode stays
     verbatim: bool = False  # a diff made by a program, whose line endings are meant
+    tops: tuple[str, str] | None = None  # the two folders that such a diff compared, which `path` lies below

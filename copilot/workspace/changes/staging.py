@@ -1,99 +1,184 @@
 """Operations to staged changes. Nothing here touches the disk but to read it."""
 
+import contextlib
 import os
+import re
 import stat
+from collections.abc import Iterator
 from functools import cache
 from pathlib import PurePath
 
 from copilot.encoding import decode
 from copilot.errors import Refusal
-from copilot.patch.apply import apply_edit
-from copilot.patch.document import Document
-from copilot.patch.operations import Operation, PatchError, Replacement
+from copilot.patch.operations import Hunk, Operation, PatchError, Replacement, Verb
+from copilot.patch.unified import two_files
+from copilot.workspace.changes.editing import Editable, filled, is_cells, real_text
 from copilot.workspace.disk import Change, Node
 from copilot.workspace.files import Workspace
-from copilot.workspace.visibility.layers import GIT
-from copilot.workspace.visibility.rules import loosens
+from copilot.workspace.visibility.guard import loosens_rules as loosens_rules
+
+# The start of a path that only a shell, a browser or Windows would understand, or a name with stray characters.
+_NOT_MEANT_AS_NAME = r"""~\w*/|\$\{?[A-Z_]+\}?/|%\w+%|[A-Za-z]+:/|.*[\\\x00-\x1f]|\s|.*\s$|([`'"]).*\1$"""
 
 
 def stage(workspace: Workspace, operations: list[Operation]) -> list[Change]:
     """Stage all of `operations` or, refusing, none. Returns what they change."""
-    earlier = dict(workspace.staged)
-    try:
+    with all_or_nothing(workspace) as changes:
         for operation in operations:
-            try:
-                _stage(workspace, operation)
-            except PatchError as error:
-                raise Refusal(f"{operation.path}: {error}") from None
-            except OSError as error:
-                raise Refusal(f"{operation.path}: {error.strerror}.") from None
-        changes = [
-            Change(path, earlier[path].after if path in earlier else change.before, change.after)
-            for path, change in workspace.staged.items()
-        ]
-        if not (changes := [change for change in changes if change.before != change.after]):
+            with errors_naming(operation.path):
+                _stage(workspace, operation._replace(path=_path_meant(workspace, operation)))
+    return changes
+
+
+@contextlib.contextmanager
+def all_or_nothing(workspace: Workspace) -> Iterator[list[Change]]:
+    """Keeps what the block stages only if it ends well, and then fills the list with what it changed."""
+    earlier = dict(workspace.staged)
+    changes: list[Change] = []
+    try:
+        yield changes
+        for path, change in workspace.staged.items():
+            before = earlier[path].after if path in earlier else change.before
+            if before != change.after:
+                changes.append(Change(path, before, change.after))
+        if not changes:
             raise Refusal("the patch changes nothing: the new text equals the old. Send the text as it should become.")
     except BaseException:
         workspace.staged = earlier
         raise
     workspace.staged = {path: change for path, change in workspace.staged.items() if change.before != change.after}
-    return changes
+
+
+@contextlib.contextmanager
+def errors_naming(path: str) -> Iterator[None]:
+    try:
+        yield
+    except PatchError as error:
+        raise Refusal(f"{path}: {error}") from None
+    except OSError as error:
+        raise Refusal(f"{path}: {error.strerror}.") from None
+
+
+def stage_text(workspace: Workspace, path: str, editable: Editable, text: str) -> None:
+    """Make the existing file at a resolved path, which `editable` was read from, read as `text`."""
+    node = _changeable(workspace, path)
+    _put(workspace, path, node._replace(data=editable.to_bytes(text, _earlier_texts(workspace, path))))
 
 
 def _stage(workspace: Workspace, operation: Operation) -> None:
-    action, given, edit, move_to, executable, verbatim = operation
-    if action == "add":
-        text = edit.new if isinstance(edit, Replacement) else "".join(line for hunk in edit for line in hunk.side("+"))
-        if not isinstance(edit, Replacement) and any(sign == "-" for hunk in edit for sign, _ in hunk.lines):
-            raise PatchError("a new file has no lines to remove.")
-        path = _writable(workspace, given, follow=False)
-        if workspace.exists(path) and (node := _node(workspace, path)) and node.data in (b"", b"\xef\xbb\xbf"):
-            _put(workspace, path, node._replace(data=node.data + text.encode()))
-        elif (deleted := _deleted_text_file(workspace, path)) and text:
-            # Deleting a file and adding it again rewrites it, so it keeps its endings, encoding and mode.
-            rewritten = apply_edit(deleted.data, Replacement(Document(deleted.data).text, text))
-            _put(workspace, path, deleted._replace(data=rewritten))
-        else:
-            _create(workspace, path, Node(text.encode(), _with_execute(_new_file_mode(), executable)))
-        return
-    if action == "delete":
-        path = _writable(workspace, given, follow=False)
-        node = _node(workspace, path)
-        if edit and not node.is_link and (decode(apply_edit(node.data, edit)) or "").strip():
+    if operation.verb is Verb.ADD or _fills_absent_file(workspace, operation):
+        _add(workspace, operation)
+    elif operation.verb is Verb.DELETE:
+        _delete(workspace, operation)
+    else:
+        if operation.edit or operation.executable is not None:
+            _update(workspace, operation)
+        if operation.move_to is not None:
+            _move(workspace, operation.path, operation.move_to)
+
+
+def _path_meant(workspace: Workspace, operation: Operation) -> str:
+    """A diff of two folders is about the project's root, or about the one of them that is in the project."""
+    if not operation.tops:
+        return operation.path
+
+    def exists(path: str) -> bool:
+        return workspace.is_visible(path) and workspace.exists(workspace.resolve(path, follow=False))
+
+    old_top, new_top = operation.tops
+    old, new = (f"{top}/{operation.path}" for top in operation.tops)
+    if operation.verb is Verb.ADD:
+        is_below_new_top = exists(new_top) and (old_top, new_top) != ("a", "b")
+        return new if is_below_new_top else operation.path
+    if exists(old) or (exists(new) and exists(operation.path)):  # a move may be meant, or either file
+        raise two_files(old, new)
+    return new if exists(new) else operation.path
+
+
+def _fills_absent_file(workspace: Workspace, operation: Operation) -> bool:
+    """Whether this is `@@ -0,0` for a file that is not there, which is how some diffs create one."""
+    if operation.verb is not Verb.UPDATE or operation.move_to or isinstance(operation.edit, Replacement):
+        return False
+    from_nothing = [(hunk.position, hunk.side("-")) for hunk in operation.edit] == [(0, [])]
+    return from_nothing and not workspace.exists(_writable(workspace, operation.path, follow=False))
+
+
+def _add(workspace: Workspace, operation: Operation) -> None:
+    text = _added_text(operation.edit)
+    path = _writable(workspace, operation.path, follow=False)
+    earlier_texts = _earlier_texts(workspace, path)
+    if workspace.exists(path):
+        node = _changeable(workspace, path)
+        if decode(node.data) != "":
+            raise _already_exists(path)
+        _put(workspace, path, node._replace(data=filled(path, node.data, text, workspace.masker, earlier_texts)))
+    elif text and (deleted := _deleted_text_file(workspace, path)):
+        # Deleting a file and adding it again rewrites it, so it keeps its endings, encoding and mode.
+        editable = Editable(path, deleted.data, workspace.masker, as_json=not is_cells(text))
+        data = editable.to_bytes(editable.edited(Replacement(editable.text, text)))
+        _put(workspace, path, deleted._replace(data=data, mode=_with_execute(deleted.mode, operation.executable)))
+    else:
+        data = filled(path, b"", text, workspace.masker, earlier_texts)
+        _create(workspace, path, Node(data, _with_execute(_new_file_mode(), operation.executable)))
+
+
+def _added_text(edit: list[Hunk] | Replacement) -> str:
+    if isinstance(edit, Replacement):
+        return edit.new
+    if any(sign == "-" for hunk in edit for sign, _ in hunk.lines):
+        raise PatchError("a new file has no lines to remove.")
+    return "".join(line for hunk in edit for line in hunk.side("+"))
+
+
+def _delete(workspace: Workspace, operation: Operation) -> None:
+    path = _writable(workspace, operation.path, follow=False)
+    node = _changeable(workspace, path)
+    if operation.edit and not node.is_link:
+        left = Editable(path, node.data, workspace.masker).edited(operation.edit)
+        if left.strip():
             raise PatchError("the file holds more than the lines that the patch deletes.")
-        _put(workspace, path, None)
-        return
-    if edit or executable is not None:
-        path = _writable(workspace, given, follow=True)
-        node = _node(workspace, path)
-        if node.is_link:
-            raise PatchError("it is a link that leads to no file.")
-        data = apply_edit(node.data, edit, verbatim=verbatim) if edit else node.data
-        _put(workspace, path, Node(data, _with_execute(node.mode, executable)))
-    if move_to is not None:
-        source, target = (_writable(workspace, name, follow=False) for name in (given, move_to))
-        if source != target:
-            _create(workspace, target, _node(workspace, source))
-            _put(workspace, source, None)
+    _put(workspace, path, None)
+
+
+def _update(workspace: Workspace, operation: Operation) -> None:
+    path = _writable(workspace, operation.path, follow=True)
+    node = _changeable(workspace, path)
+    if node.is_link:
+        raise PatchError("it is a link that leads to no file.")
+    if operation.edit:
+        editable = Editable(path, node.data, workspace.masker)
+        text = editable.edited(operation.edit, verbatim=operation.verbatim)
+        node = node._replace(data=editable.to_bytes(text, _earlier_texts(workspace, path)))
+    _put(workspace, path, node._replace(mode=_with_execute(node.mode, operation.executable)))
+
+
+def _move(workspace: Workspace, given_source: str, given_target: str) -> None:
+    source, target = (_writable(workspace, name, follow=False) for name in (given_source, given_target))
+    if source != target:
+        _create(workspace, target, _changeable(workspace, source))
+        _put(workspace, source, None)
+
+
+def _earlier_texts(workspace: Workspace, path: str) -> list[str]:
+    """A secret that a staged patch took out of a file may come back into it."""
+    before = workspace.staged[path].before if path in workspace.staged else None
+    return [real_text(path, before.data)] if before and not before.is_link else []
 
 
 def _deleted_text_file(workspace: Workspace, path: str) -> Node | None:
-    _, before, after = workspace.staged.get(path, (path, None, None))
-    return before if before and not after and not before.is_link and decode(before.data) else None
+    before = workspace.staged[path].before if path in workspace.staged else None
+    return before if before and not before.is_link and decode(before.data) else None
 
 
 def _writable(workspace: Workspace, given: str, *, follow: bool) -> str:
     path = workspace.resolve(given, follow=follow, writing=True)
     if not path or given.endswith("/"):
         raise PatchError("name a file, not a folder.")
-    layer = workspace.visibility.rule_files.get(os.path.realpath(workspace.root / path), GIT)
-    if layer != GIT or ".copilotignore" in f"{given}/{path}".casefold().split("/"):
-        raise PatchError("it holds .copilotignore rules, which only the user can change.")
     return path
 
 
-def _node(workspace: Workspace, path: str) -> Node:
-    """The existing file or link at `path`, which may be changed."""
+def _changeable(workspace: Workspace, path: str) -> Node:
+    """The existing file or link at `path`, if it may be changed."""
     try:
         node = workspace.node(path)
     except Refusal as refusal:
@@ -108,13 +193,18 @@ def _node(workspace: Workspace, path: str) -> Node:
 
 def _create(workspace: Workspace, path: str, node: Node) -> None:
     if workspace.exists(path):
-        raise Refusal(
-            f"{path} already exists. To edit it, quote the lines to change; to add to it, quote its last line."
-        )
+        raise _already_exists(path)
+    top, slash, _ = path.partition("/")
+    if re.match(_NOT_MEANT_AS_NAME, path) and not (slash and workspace.is_folder(top) and "\\" not in path):
+        raise Refusal(f"{path!r} would be made under that very name. Give a plain path from the project's root.")
     for folder in map(str, PurePath(path).parents):
         if (workspace.exists(folder) or folder in workspace.staged) and not workspace.is_folder(folder):
             raise PatchError(f"{folder} is a file, not a folder.")
     _put(workspace, path, node)
+
+
+def _already_exists(path: str) -> Refusal:
+    return Refusal(f"{path} already exists. To edit it, quote the lines to change; to add to it, quote its last line.")
 
 
 def _put(workspace: Workspace, path: str, node: Node | None) -> None:
@@ -124,22 +214,13 @@ def _put(workspace: Workspace, path: str, node: Node | None) -> None:
 
 @cache
 def _new_file_mode() -> int:
-    os.umask(mask := os.umask(0o077))  # the only way to read it
-    return stat.S_IFREG | 0o666 & ~mask
+    mask = os.umask(0o077)  # setting it is the only way to read it
+    os.umask(mask)
+    return stat.S_IFREG | (0o666 & ~mask)
 
 
 def _with_execute(mode: int, executable: bool | None) -> int:
+    """Whoever may read an executable file may run it."""
     if executable is None:
         return mode
-    return mode | (mode & 0o444) >> 2 if executable else mode & ~0o111
-
-
-def loosens_rules(workspace: Workspace, change: Change) -> bool:
-    """Whether `change` could show the model something that git's ignore rules hide now."""
-    is_rules = str(workspace.root / change.path) in workspace.visibility.rule_files
-    if not (is_rules or PurePath(change.path).name.casefold() == ".gitignore"):
-        return False
-    if any(node and node.is_link for node in (change.before, change.after)):
-        return True
-    before, after = (decode(node.data) if node else "" for node in (change.before, change.after))
-    return before is None or after is None or loosens(before, after)
+    return mode | ((mode & 0o444) >> 2) if executable else mode & ~0o111

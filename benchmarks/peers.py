@@ -4,6 +4,7 @@ Each writes its settings under the scratch `home`, and gets an environment with 
 """
 
 import json
+import os
 from pathlib import Path
 
 from benchmarks.process import clean_environment
@@ -15,12 +16,12 @@ KEY = "unused"  # peers insist on one; the endpoints they are given here don't
 Invocation = tuple[list[str], dict[str, str]]
 
 
-def pi(home: Path, base_url: str, model: str, prompt: str) -> Invocation:
-    models = [{"id": model, "contextWindow": WINDOW, "maxTokens": MAX_REPLY_TOKENS}]
+def pi(home: Path, base_url: str, model: str, prompt: str, window: int = WINDOW) -> Invocation:
+    models = [{"id": model, "contextWindow": window, "maxTokens": MAX_REPLY_TOKENS}]
     provider = {"baseUrl": base_url, "api": "openai-completions", "apiKey": KEY, "models": models}
     _write(home / ".pi/agent/models.json", json.dumps({"providers": {"bench": provider}}))
-    # The default reserve is this whole window, which would make pi compact after every reply.
-    compaction = {"reserveTokens": MAX_REPLY_TOKENS, "keepRecentTokens": WINDOW // 2}
+    # The default reserve is the whole of a small window, which would make pi compact after every reply.
+    compaction = {"reserveTokens": MAX_REPLY_TOKENS, "keepRecentTokens": window // 2}
     _write(home / ".pi/agent/settings.json", json.dumps({"compaction": compaction}))
     argv = ["pi", "--provider", "bench", "--model", model, "-p", prompt]
     return argv, clean_environment(home) | {"PI_OFFLINE": "1", "PI_TELEMETRY": "0"}
@@ -55,11 +56,11 @@ def codex(home: Path, base_url: str, model: str, prompt: str) -> Invocation:
     return ["codex", "exec", prompt], clean_environment(home) | {"BENCH_KEY": KEY}
 
 
-def llm(home: Path, base_url: str, model: str, prompt: str) -> Invocation:
-    _write(
-        home / "extra-openai-models.yaml", json.dumps([{"model_id": model, "model_name": model, "api_base": base_url}])
-    )
-    return ["llm", "-m", model, prompt], clean_environment(home) | {"LLM_USER_PATH": str(home)}
+def search_path(prefix: Path) -> str:
+    """A PATH for the peers that npm installed in `prefix`: codex's native binary, not its launcher; pi and its node."""
+    modules = prefix.resolve() / "node_modules"
+    folders = [*modules.glob("@openai/codex-*/vendor/*/bin"), modules / ".bin"]
+    return os.pathsep.join([*map(str, folders), os.environ.get("PATH", os.defpath)])
 
 
 def _write(path: Path, text: str) -> None:

@@ -1,8 +1,10 @@
-"""Runs a command under a time limit, and leaves none of its process group behind."""
+"""Running other programs: with no keys, no network, a time limit, and none of their process group left behind."""
 
 import os
 import signal
+import socket
 import subprocess
+import sys
 import tempfile
 import time
 from contextlib import suppress
@@ -22,6 +24,19 @@ class Finished:
 
 def clean_environment(home: Path) -> dict[str, str]:
     return {"PATH": os.environ.get("PATH", os.defpath), "HOME": str(home), "LANG": "C.UTF-8"}
+
+
+def leave_the_network() -> None:
+    """Go on in a network namespace with only loopback, since peers report home. Starts this program again there."""
+    if [name for _, name in socket.if_nameindex() if _is_up(name)] == ["lo"]:
+        return
+    unshare = ["unshare", "--net", *(["--map-root-user"] if os.getuid() else [])]
+    again = [sys.executable, *sys.orig_argv[1:]]
+    os.execvp("unshare", [*unshare, "sh", "-c", 'ip link set lo up && exec "$@"', "sh", *again])
+
+
+def _is_up(interface: str) -> bool:
+    return bool(subprocess.run(["ip", "link", "show", "up", "dev", interface], capture_output=True, check=True).stdout)
 
 
 def run(argv: list[str], cwd: Path, env: dict[str, str], timeout: float) -> Finished:

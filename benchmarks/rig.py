@@ -7,9 +7,9 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
+from benchmarks.editor import Editor
 from benchmarks.process import clean_environment
 from tests import wires
 from tests.provider import Provider, Request
@@ -18,6 +18,9 @@ from tests.wires import Call, Reply
 
 ANSWER = "All-done-now."
 PROMPT = "Where does parse_options handle the retry limit?"  # names a definition, so the head start has to search
+TYPING_SECONDS = 0.4
+
+Variables = dict[str, str]
 
 
 def _responses(reply: Reply, tokens: int) -> Iterator[str]:
@@ -32,12 +35,6 @@ def _responses(reply: Reply, tokens: int) -> Iterator[str]:
         yield f"event: {event['type']}\ndata: {json.dumps(event)}\n\n"
 
 
-@dataclass
-class Sample:
-    seconds: float
-    megabytes: float = 0
-
-
 class Rig:
     def __init__(self, copilot: str, scratch: Path) -> None:
         self.copilot, self.scratch = copilot, scratch
@@ -49,6 +46,7 @@ class Rig:
         self._replies: Iterator[Reply] = iter(())
         self.arrivals: list[float] = []
         self.last_request: Request | None = None
+        self.editors: dict[str, Editor] = {}
 
     def _reply(self, request: Request) -> Reply:
         self.arrivals.append(time.perf_counter())
@@ -68,51 +66,77 @@ class Rig:
         for name, text in (files | {".gitignore": "__pycache__/\n*.log\ndist/\n"}).items():
             (root / name).parent.mkdir(exist_ok=True)
             (root / name).write_text(text)
-        for command in (
-            ["init"],
-            ["add", "."],
-            ["-c", "user.name=x", "-c", "user.email=x@example.com", "commit", "-m."],
-        ):
-            subprocess.run(["git", *command], cwd=root, env=self.env, check=True, capture_output=True)
+        for arguments in (["init"], ["add", "."], ["commit", "-m", "Begin"]):
+            self.git(root, *arguments)
         return root
 
-    def time(self, argv: list[str], cwd: Path, env: dict[str, str] | None = None, expect: str = ANSWER) -> Sample:
-        # Through GNU time, since a child of this large process would inherit its peak memory.
-        with tempfile.NamedTemporaryFile("r") as peak:
-            started = time.perf_counter()
-            command = ["/usr/bin/time", "-qf%M", "-o", peak.name, *argv]
-            done = subprocess.run(command, cwd=cwd, env=env or self.env, stdin=subprocess.DEVNULL, capture_output=True)
-            seconds = time.perf_counter() - started
-            if expect.encode() not in done.stdout:
-                raise SystemExit(f"{argv} failed:\n{done.stdout[-2000:].decode()}{done.stderr[-2000:].decode()}")
-            return Sample(seconds, int(peak.read()) / 1024)
+    def git(self, root: Path, *arguments: str, stdin: bytes = b"") -> None:
+        command = ["git", "-c", "user.name=bench", "-c", "user.email=bench@example.com", *arguments]
+        subprocess.run(command, cwd=root, env=self.env, input=stdin, check=True, capture_output=True)
 
-    def flags(self) -> list[str]:
-        return ["-m", "openai/bench", "--api-base", self.url, "--yes", "--max-steps", "1000"]
+    def time(self, argv: list[str], cwd: Path, env: Variables | None = None, expect: str = ANSWER) -> float:
+        """The seconds from a program's start to its exit."""
+        started = time.perf_counter()
+        done = subprocess.run(argv, cwd=cwd, env=env or self.env, stdin=subprocess.DEVNULL, capture_output=True)
+        seconds = time.perf_counter() - started
+        if expect.encode() not in done.stdout:
+            raise SystemExit(f"{argv} failed:\n{done.stdout[-2000:].decode()}{done.stderr[-2000:].decode()}")
+        return seconds
 
-    def turn(self, interface: str, root: Path, *replies: Reply, flags: tuple[str, ...] = (), path: str = "") -> Sample:
-        """One turn through `ask` or `--json`, start to exit, or through the REPL, from Enter to the answer."""
+    def command(self, *words: str) -> list[str]:
+        return [self.copilot, *words, "-m", "openai/bench", "--api-base", self.url, "--yes", "--max-steps", "1000"]
+
+    def turn(
+        self, interface: str, root: Path, *replies: Reply, prompt: str = PROMPT, variables: Variables | None = None
+    ) -> float:
+        """One turn: of `ask` from start to exit, and of the REPL or an editor from sending to the answer."""
         self.script(*replies)
-        env = self.env | ({"PATH": path} if path else {})
-        if interface != "REPL":
-            output = ["--json"] if interface == "--json" else []
-            return self.time([self.copilot, "ask", *output, *self.flags(), *flags, PROMPT], root, env)
-        with self.terminal([self.copilot, *self.flags(), *flags], root, env) as terminal:
-            terminal.until(terminal.at_prompt)
-            terminal.send(PROMPT)
-            time.sleep(0.4)  # typing
-            terminal.wait(PROMPT[-10:])
-            return Sample(until_printed(terminal, ANSWER, lambda: terminal.send("\r")))
+        env = self.env | (variables or {})
+        if interface == "REPL":
+            with self.repl(root, env) as terminal:
+                type_in(terminal, prompt)
+                seconds = until_printed(terminal, ANSWER, lambda: terminal.send("\r"))
+        elif interface == "acp":
+            seconds = self._editor(env).turn(root, prompt, ANSWER)
+        else:
+            seconds = self.time(
+                [*self.command("ask"), *(["--json"] if interface == "--json" else []), prompt], root, env
+            )
+        self.check_script_was_used()
+        return seconds
 
-    def tool(self, interface: str, root: Path, call: Call, expect: str, path: str = "") -> Sample:
+    def check_script_was_used(self) -> None:
+        if next(self._replies, None):
+            raise SystemExit(f"The turn ended early, after {len(self.arrivals)} requests.")
+
+    def tool(self, interface: str, root: Path, call: Call, expect: str, variables: Variables | None = None) -> float:
         """From the provider's sending one call to its receiving the result."""
-        self.turn(interface, root, Reply(calls=[call], piece=1000), path=path)
-        if expect not in (result := self.last_request.results[-1]):
+        # A prompt that is not about the code, so that no search for the first request warms a cache or runs on.
+        self.turn(interface, root, Reply(calls=[call], piece=1000), prompt="Go on.", variables=variables)
+        if expect not in (result := self.last_request.results[-1]) or result.startswith("Error"):
             raise SystemExit(f"{call} gave {result[:500]}")
-        return Sample(self.arrivals[1] - self.arrivals[0])
+        return self.arrivals[1] - self.arrivals[0]
+
+    def _editor(self, env: Variables) -> Editor:
+        """An editor keeps its agent running from one conversation to the next."""
+        if (key := json.dumps(env)) not in self.editors:
+            self.editors[key] = Editor(self.command("acp"), env)
+        return self.editors[key]
+
+    def editor_start(self, root: Path) -> float:
+        started = time.perf_counter()
+        with closing(Editor(self.command("acp"), self.env)) as editor:
+            editor.new_session(root)
+            return time.perf_counter() - started
 
     @contextmanager
-    def terminal(self, argv: list[str], cwd: Path, env: dict[str, str] | None = None) -> Iterator[Terminal]:
+    def repl(self, root: Path, env: Variables | None = None) -> Iterator[Terminal]:
+        with self.terminal(self.command(), root, env) as terminal:
+            terminal.until(terminal.at_prompt)
+            yield terminal
+
+    @contextmanager
+    def terminal(self, argv: list[str], cwd: Path, env: Variables | None = None) -> Iterator[Terminal]:
         with closing(Terminal(argv, cwd, env or self.env, columns=100, rows=30)) as terminal:
             yield terminal
 
@@ -124,12 +148,18 @@ class Rig:
         return [int(line.split()[1]) for line in status.stdout.splitlines() if line.startswith("Host")]
 
 
+def type_in(terminal: Terminal, text: str) -> None:
+    terminal.send(text)
+    time.sleep(TYPING_SECONDS)
+    terminal.wait(text[-6:])
+
+
 def until_printed(terminal: Terminal, text: str, begin: Callable[[], object] = lambda: None) -> float:
     """The seconds from `begin` until the program writes `text`. The bytes are read raw, as emulating them is slow."""
     recent, started = b"", time.perf_counter()
     begin()
     while text.encode() not in recent:
-        if time.perf_counter() - started > 300:
+        if time.perf_counter() - started > 120:
             raise SystemExit(f"{text!r} never came after {recent[-500:]!r}")
         recent = recent[-200:] + (data := terminal.read())
         # What a real terminal answers at once, and a program may wait for.
@@ -158,5 +188,7 @@ def open_rig(copilot: str) -> Iterator[Rig]:
         try:
             yield rig
         finally:
+            for editor in rig.editors.values():
+                editor.close()
             rig.stop_host()
             rig.provider.close()

@@ -137,7 +137,7 @@ def _version(program: str, path: str, home: Path) -> str:
     if not (found := shutil.which(program, path=path)):
         return f"{program}: missing"
     env = {"PATH": path, "HOME": str(home), "PI_OFFLINE": "1"}
-    printed = subprocess.run([found, "--version"], env=env, stdout=subprocess.PIPE, text=True, check=True).stdout
+    printed = subprocess.run([found, "--version"], env=env, capture_output=True, text=True, check=True).stdout
     return f"{program} " + next(word for word in printed.split() if "." in word)
 
 

@@ -130,7 +130,7 @@ def _summary_line(diff: FileDiff) -> str:
 
 
 def syntax_warnings(files: list[FileChange], mask: Mask = str) -> list[str]:
-    """A parser may quote a part of the text, so the model hears what the parser says of the masked text."""
+    """For the model the masked text is parsed: a parser may quote a secret, and even its verdict tells of one."""
     warnings = []
     for path, before, after, source in files:
         if not after or after.is_link:
@@ -138,7 +138,6 @@ def syntax_warnings(files: list[FileChange], mask: Mask = str) -> list[str]:
         if before and before.data == after.data and splitext(source or path)[1] == splitext(path)[1]:
             continue
         old_text, new_text = (decode(node.data) or "" if node else "" for node in (before, after))
-        if _broken_by(path, old_text, new_text):
-            fault = _broken_by(path, mask(old_text), mask(new_text)) or "syntax error"
+        if fault := _broken_by(path, mask(old_text), mask(new_text)):
             warnings.append(f"{path} does not parse after this change ({fault}).")
     return warnings

@@ -43,7 +43,7 @@ class Terminal:
     def text(self):
         return "\n".join(self.lines)
 
-    def until(self, holds, seconds=60):
+    def until(self, holds, seconds=30):
         deadline = time.monotonic() + seconds
         while not holds():
             assert time.monotonic() < deadline, self.text

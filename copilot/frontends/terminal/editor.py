@@ -111,7 +111,7 @@ class Editor:
         while self._question is question and not self._is_paused():
             await asyncio.sleep(_POLL_SECONDS)
         if self._question is question:
-            if self.draft.buffer.text and self._typed_at > -math.inf:
+            if self._is_in_message and self._typed_at > -math.inf:
                 self._reaction_ends = time.monotonic() + _REACTION_SECONDS
             self._set_open(True)
 
@@ -120,8 +120,12 @@ class Editor:
         if not self.display.is_drawn or self.display.is_lent or is_searching():
             return False
         terminal.wait_until_shown(self.display.keyboard.fileno())
-        pause = _PAUSE_IN_MESSAGE if self.draft.buffer.text else _PAUSE_AFTER_MESSAGE
+        pause = _PAUSE_IN_MESSAGE if self._is_in_message else _PAUSE_AFTER_MESSAGE
         return time.monotonic() > self._typed_at + pause and not self.display.keyboard.has_keys()
+
+    @property
+    def _is_in_message(self) -> bool:
+        return bool(self.draft.buffer.document.current_line)
 
     def _note_key(self, _: object) -> None:
         if self._question and self._is_open and time.monotonic() < self._reaction_ends:

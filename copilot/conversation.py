@@ -66,7 +66,7 @@ class Conversation:
         self._setup, self._settings = setup, setup.settings
         self._model, self._remarks = setup.open_model(setup.settings)
         self._model.start()
-        masker = Masker(enabled=setup.settings.mask_secrets)
+        masker = Masker(enabled=setup.settings.mask_secrets, variables=filter(None, [setup.settings.api_key_env]))
         self.workspace = Workspace(setup.root, masker, [*setup.added, *home_skill_folders()])
         if setup.unsaved_text:
             self.workspace.unsaved_text = setup.unsaved_text

@@ -14,11 +14,10 @@ from copilot.agent.policy import Plan
 from copilot.cancel import CancelToken
 from copilot.context.prompt import Prompt
 from copilot.events import CallPiece, Event, Events, Json, Notice, Retry, Steered, Text, Thinking, Usage
-from copilot.model.protocol import ANY, AUTO, NONE, ErrorKind, Model, ModelError, Reply, Request, Traits
+from copilot.model.protocol import ANY, AUTO, NONE, ErrorKind, Model, ModelError, Reply, Request, Traits, reply_room
 from copilot.text import tokens_in, well_formed
 
 _REFUSALS = 8  # that one request may recover from
-_MAX_REPLY_ROOM = 32_000
 
 
 class Preamble(NamedTuple):
@@ -149,7 +148,7 @@ class Requester:
 
 
 def _request_limit(window: int) -> int:
-    return window - min(window // 5, _MAX_REPLY_ROOM)
+    return window - reply_room(window)
 
 
 def user_message(prompt: Prompt) -> UserMessage:

@@ -112,6 +112,13 @@ def test_a_variable_of_the_starter_is_not_lent_to_a_caller_without_it(quick):
     assert tell(caller(), "os.getenv('ODD_NAME')")["value"] is None
 
 
+def test_a_call_that_has_begun_its_log_still_gets_its_own_variable(quick):
+    tell(caller({"ODD_NAME": "the starter's"}))
+    arguments = {"expression": "send({'type': 'sent'}) or os.environ['ODD_NAME']"}
+    events = caller({"ODD_NAME": "mine"}).exchange("tell", arguments, CancelToken())
+    assert next(event["value"] for event in events if event["type"] == "told") == "mine"
+
+
 def test_a_call_under_way_does_not_get_a_value_that_another_call_put_in_a_cache(quick, tmp_path):
     cached = "vars(sys).get('cached') or vars(sys).setdefault('cached', os.environ['ODD_NAME'])"
     tell(first := caller({"ODD_NAME": "first"}))

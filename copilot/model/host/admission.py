@@ -5,6 +5,7 @@ from contextvars import ContextVar
 
 from copilot.events import Json
 from copilot.model.host import calls, registry
+from copilot.model.host.connection import LOG_EVENTS
 from copilot.model.host.inputs import Inputs
 
 
@@ -16,20 +17,23 @@ class _Call:
     def __init__(self, request: Json, send: calls.Send) -> None:
         self.environment = request["environment"]
         self.is_unanswered = True
+        self._is_sent_on = False
         self._send = send
         self._loop = asyncio.get_running_loop()
         self._task = asyncio.current_task()
 
     def send(self, event: Json) -> None:
-        self.is_unanswered = False
-        self._send(event)
+        if event["type"] not in LOG_EVENTS:
+            self.is_unanswered = False
+        if not self._is_sent_on:
+            self._send(event)
 
     def send_elsewhere(self, reason: object) -> None:
         """Callers with the same `reason` meet at the same host. Any thread may call this."""
         assert self._task
         self.is_unanswered = False
-        self._send, send = (lambda _: None), self._send
-        self._loop.call_soon_threadsafe(send, {"type": "elsewhere", "identity": registry.digest(reason)})
+        self._is_sent_on = True
+        self._loop.call_soon_threadsafe(self._send, {"type": "elsewhere", "identity": registry.digest(reason)})
         self._loop.call_soon_threadsafe(self._task.cancel)
 
 

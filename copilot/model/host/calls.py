@@ -12,8 +12,8 @@ from functools import cache
 
 from copilot.events import Json
 from copilot.model.host import imports
-from copilot.model.host.environment import without_secrets
 from copilot.model.protocol import ErrorKind, ModelError
+from copilot.model.secrecy import without_keys
 from copilot.model.target import Target
 from copilot.text import json_line, one_line
 
@@ -38,22 +38,25 @@ async def converse(connection: socket.socket, respond: Answer) -> None:
 
 
 async def answer(request: Json, send: Send) -> None:
+    target = Target("")
     try:
-        action = imports.provider().ACTIONS[request["action"]]
-        await action(Target(**request["target"]), send, **request["arguments"])
+        target = Target(**request["target"])
+        await imports.provider().ACTIONS[request["action"]](target, send, **request["arguments"])
     except ModelError as error:
         send({"type": "error", "message": str(error), "kind": error.kind, "wait": error.wait})
     except Exception as error:
-        send({"type": "error", "message": _in_words(error), "kind": ErrorKind.FATAL})
+        if target.is_logged:
+            send({"type": "host_error", "traceback": traceback.format_exc()})
+        send({"type": "error", "message": _in_words(error, target), "kind": ErrorKind.FATAL})
 
 
-def _in_words(error: Exception) -> str:
+def _in_words(error: Exception, target: Target) -> str:
     place = traceback.extract_tb(error.__traceback__)[-1]
-    said = one_line(without_secrets(f"{type(error).__name__}: {error}"), 300).rstrip(".")
+    said = one_line(without_keys(f"{type(error).__name__}: {error}", target), 300).rstrip(".")
     if isinstance(error, ImportError):
         cure = "Install copilot again."
     else:
-        cure = "Run `copilot host stop` and try again. If it comes back, report it."
+        cure = "Run `copilot host stop` and try again. If it comes back, report it with --log FILE."
     return f"The model host failed with {said} ({os.path.basename(place.filename)}, line {place.lineno}). {cure}"
 
 

@@ -16,6 +16,7 @@ from copilot.model.target import Target
 from copilot.text import json_line
 
 SILENCE_SECONDS = 4.0  # a host that works gives a sign of life several times in this span
+LOG_EVENTS = ("sent", "host_error")  # no part of an answer: a call that has had only these can start over unseen
 _HOST_TRIES = 3  # hosts that may end without a word, before the same code runs in this process
 _MAX_DETOURS = 16
 _START_SECONDS = 10
@@ -58,7 +59,7 @@ class Connection:
                         self._identity, self._address = (identity, event["identity"]), None
                         detours += 1
                         break
-                    has_begun = True
+                    has_begun |= event["type"] not in LOG_EVENTS
                     yield event
                 else:
                     lost_hosts += 1

@@ -4,8 +4,8 @@ A host starts with all of its starter's variables, less the shell's noise. Which
 guessed here: the host sees that for itself (`inputs.py`), and sends on any caller who differs in one.
 """
 
+import ipaddress
 import os
-import re
 from collections.abc import Iterable, Mapping
 from urllib.parse import urlsplit
 
@@ -71,17 +71,24 @@ def identity(environment: Environment, named: Iterable[str] = ()) -> list[tuple[
     )
 
 
+def is_loopback(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host == "localhost" or host.endswith(".localhost")
+    return address.is_loopback or address.is_unspecified  # servers print 0.0.0.0 as their address
+
+
 def loopback_bypass(target: Target) -> Environment:
     """The variables that keep a proxy away from endpoints on this machine, which it could not reach."""
-    endpoint = urlsplit(target.api_base or "").hostname or ""
-    is_here = endpoint.startswith("127.") and endpoint.replace(".", "").isdigit()
-    is_here |= endpoint in (*_LOOPBACK, "0.0.0.0") or endpoint.endswith(".localhost")
+    is_here = is_loopback(target.api_base or "")
     has_proxy = any(os.environ.get(name) or os.environ.get(name.upper()) for name in _PROXIES)
     listed = os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or ""
     # With no variable for a proxy, macOS has one of its own settings, and any `no_proxy` turns that off.
     if listed == "*" or not (is_here or has_proxy):
         return {}
-    hosts = [*listed.split(","), *_LOOPBACK, endpoint if is_here else ""]
+    hosts = [*listed.split(","), *_LOOPBACK, urlsplit(target.api_base or "").hostname if is_here else ""]
     return dict.fromkeys(("no_proxy", "NO_PROXY"), ",".join(dict.fromkeys(filter(None, hosts))))
 
 
@@ -92,12 +99,3 @@ def _portable(name: str, value: str) -> str:
     if name.endswith(_PATH_SUFFIXES) and not os.path.isabs(value) and os.path.exists(value):
         return os.path.abspath(value)
     return value
-
-
-def without_secrets(text: str) -> str:
-    """`text` without any key from the environment, as providers echo them in errors."""
-    for name, value in os.environ.items():
-        if len(value.strip()) >= 6 and re.search("KEY|TOKEN|SECRET|PASSWORD", name):
-            text = text.replace(value.strip(), "[hidden]")
-    text = re.sub(r"(?<=://)[^/\s@]+@", "[hidden]@", text)
-    return re.sub(r"(?<=key=)[^&\s'\"]+|\bsk-[\w*-]{8,}", "[hidden]", text)

@@ -6,7 +6,7 @@ from copilot.agent.messages import UserMessage
 from copilot.agent.policy import Policy
 from copilot.agent.requester import Requester
 from copilot.cancel import CancelToken
-from copilot.context.head_start import head_start
+from copilot.context.head_start import first_head_start
 from copilot.context.prompt import Prompt
 from copilot.events import Event
 from copilot.workspace.files import Workspace
@@ -20,6 +20,6 @@ class Assist(Policy):
         self._workspace, self._prompt, self._requester = workspace, prompt, requester
 
     def open(self, message: UserMessage) -> Generator[Event, None, UserMessage]:
-        yield from ()
-        shown, _ = head_start(self._workspace, self._prompt, self._requester.free_tokens, small=True, with_tree=True)
+        room = min(self._requester.free_tokens, 3200)
+        shown = yield from first_head_start(self._workspace, self._prompt, room, CancelToken())
         return message._replace(context=shown)

@@ -1,33 +1,86 @@
-"""What the first request shows unasked: a compact tree, and the files and definitions that the prompt names."""
+"""What a request shows unasked: the code that the prompt is about, further leads, git's state and a tree."""
 
+import re
+from collections.abc import Collection, Generator
+
+from copilot.cancel import CancelToken
+from copilot.context.finding.query import Query, parse_query
 from copilot.context.prompt import Prompt
-from copilot.context.relevance import excerpts
-from copilot.text import tagged
+from copilot.context.working_state import WorkingState
+from copilot.events import Event
+from copilot.text import tagged, weight_of
 from copilot.workspace.files import Workspace
 from copilot.workspace.tree import tree
 
-_BUDGET, _TREE_BUDGET = 11_000, 1500  # characters
-_SMALL_BUDGET, _SMALL_TREE_BUDGET = 3200, 400  # on a CPU, every token is felt
-_PROMPT_CHARS = 2000
+BUDGET, LATER_BUDGET = 24_000, 8000  # characters, by `weight_of`
+_LEAST_BUDGET = 500
+_TREE_SHARE, _STATE_SHARE = 1 / 16, 1 / 40
+_DIFF_HEADER_CHARS = 5000
 
 
-def head_start(
-    workspace: Workspace, prompt: Prompt, room: int, *, small: bool, with_tree: bool
-) -> tuple[str, list[str]]:
-    """At most `room` characters, and the paths of the files that they or the prompt's attachments show."""
-    budget = min(_SMALL_BUDGET if small else _BUDGET, room)
-    paths = list(prompt.paths)
-    if budget < 500:
-        return "", paths
-    parts = []
-    if with_tree:
-        listing = tree(workspace, "", 3, min(_SMALL_TREE_BUDGET if small else _TREE_BUDGET, budget))
-        parts.append(tagged("project_files", listing))
-    guess = small and not prompt.attached  # what the user attached is what they mean
-    found = excerpts(workspace, prompt.text[:_PROMPT_CHARS], budget - sum(map(len, parts)), guess=guess)
-    for excerpt in reversed(found):  # the best one last, next to the question, where a model heeds it most
-        if excerpt.path not in prompt.paths:
-            lines = f"{excerpt.first}-{excerpt.last}" if excerpt.is_part else ""
-            parts.append(tagged("file", excerpt.text, path=excerpt.path, lines=lines))
-            paths.insert(len(prompt.paths), excerpt.path)
-    return "\n\n".join(parts), paths
+def first_head_start(
+    workspace: Workspace, prompt: Prompt, room: int, cancel: CancelToken
+) -> Generator[Event, None, str]:
+    """For the request that opens a conversation. It weighs `room` at most."""
+    budget = min(BUDGET, room)
+    if budget < _LEAST_BUDGET:
+        return ""
+    query = query_of(prompt)
+    state = WorkingState(workspace, is_wanted=not query.is_small_talk)
+    listing = tagged("project_files", tree(workspace, "", 3, max(int(budget * _TREE_SHARE), 300)))
+    parts = [listing] if weight_of(listing) < budget // 2 else []
+    code = []
+    if not query.is_small_talk:
+        from copilot.context.finding.context import code_for
+
+        left = budget - _weight(parts) - int(budget * _STATE_SHARE) - 2
+        code = yield from code_for(workspace, query, left, cancel, skipped=prompt.paths, held=_attached_lines(prompt))
+    return "\n\n".join(filter(None, [*parts, state.text(int(budget * _STATE_SHARE), cancel), *code]))
+
+
+def later_head_start(
+    workspace: Workspace, prompt: Prompt, room: int, cancel: CancelToken, history: Collection[str]
+) -> Generator[Event, None, str]:
+    """For a later request: something only if it clearly points at code that the texts of `history` do not hold."""
+    query = query_of(prompt)
+    if room < _LEAST_BUDGET or not (query.names or query.mentions or len(query.title_terms) > 1):
+        return ""
+    from copilot.context.finding.context import new_code_for
+
+    held = _attached_lines(prompt).union(*(text.split("\n") for text in history))
+    code = yield from new_code_for(workspace, query, min(LATER_BUDGET, room), cancel, skipped=prompt.paths, held=held)
+    return "\n\n".join(code)
+
+
+def query_of(prompt: Prompt) -> Query:
+    """The user's words, and the reports and output that come with them. Code and diffs speak for themselves."""
+    texts = ["" if _is_diff(prompt.text) else prompt.text]
+    has_subject = False
+    for attached in prompt.attached:
+        tag, _, text = attached.rpartition("\n")[0].partition("\n")
+        if _is_code(tag) or _is_diff(text):
+            has_subject = True
+        else:
+            texts.append(text)
+    return parse_query("\n".join(texts))._replace(has_subject=has_subject)
+
+
+def _is_diff(text: str) -> bool:
+    """As `git diff`, `git show` or `diff -u` prints it."""
+    return text.startswith(("diff ", "--- ", "commit ", "From ", "Index: ")) and "\n+++ " in text[:_DIFF_HEADER_CHARS]
+
+
+def _is_code(tag: str) -> bool:
+    from copilot.workspace.syntax import language_of
+
+    path = re.match(r'<file path="([^"]*)"', tag)
+    return tag.startswith("<folder") or bool(path and language_of(path[1]))
+
+
+def _attached_lines(prompt: Prompt) -> set[str]:
+    """Files may be attached in part, or under another name."""
+    return {line for text in prompt.attached if text.startswith("<file ") for line in text.splitlines()}
+
+
+def _weight(parts: list[str]) -> int:
+    return sum(weight_of(part) + 2 for part in parts)

@@ -1,0 +1,62 @@
+"""A ranking as a list of places, for a person or a model to follow."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from copilot.context.finding.pieces import Outline, Piece
+from copilot.context.finding.ranking import Ranking
+from copilot.context.finding.terms import terms_in
+from copilot.text import one_line
+
+_PLACES_A_FILE = 3
+_WORTH_LISTING = 1.5  # how far a further place of a file may score below the best of all
+
+
+class Place(NamedTuple):
+    path: str
+    first: int  # lines, counted from 1
+    last: int
+    name: str  # of the definition, as `Cart.total`; empty between definitions
+    line: int  # the one to go to: the line that the query cites, the definition's heading, or the best match
+    heading: str
+
+
+def places_of(ranking: Ranking) -> list[Place]:
+    """Best first: cited lines, and then the best one to three places of each file."""
+    cited = [
+        _place(ranking, path, ranking.outlines[path].piece_at(first))._replace(line=first)
+        for path, first, *_ in ranking.pointers
+        if first and not ranking.query.is_report
+    ]
+    found = {(place.path, place.first): place for place in reversed(cited)}
+    found = dict(reversed(found.items()))
+    named = {pointer.path for pointer in ranking.pointers}
+    counts = Counter(place.path for place in found.values())
+    matching = [scored for scored in ranking.pieces if scored.matches]
+    for path in ranking.files:
+        pieces = [scored for scored in matching if scored.path == path]
+        if not pieces and path in named:
+            pieces = [scored for scored in ranking.pieces if scored.path == path][:1]
+        for scored in pieces:
+            is_minor = counts[path] and (not matching or scored.score < matching[0].score - _WORTH_LISTING)
+            if is_minor or counts[path] >= _PLACES_A_FILE:
+                break
+            place = _place(ranking, path, scored.piece)
+            if found.setdefault((path, place.first), place) is place:
+                counts[path] += 1
+    return list(found.values())
+
+
+def _place(ranking: Ranking, path: str, piece: Piece) -> Place:
+    if found := piece.definition:
+        return Place(path, found.first, found.last, found.full_name, found.line, found.heading)
+    outline = ranking.outlines[path]
+    line = _best_line(outline, piece, ranking.query.terms)
+    return Place(path, piece.first, piece.last, "", line, one_line(outline.lines[line - 1], 120))
+
+
+def _best_line(outline: Outline, piece: Piece, weights: dict[str, float]) -> int:
+    def score(number: int) -> float:
+        return sum(weights.get(term, 0) for term in dict.fromkeys(terms_in(outline.lines[number - 1])))
+
+    return max(range(piece.first, piece.last + 1), key=score)

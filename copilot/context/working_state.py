@@ -1,0 +1,62 @@
+"""The branch and the names of changed files. Git is asked on a thread, while the code is ranked."""
+
+import contextlib
+import threading
+
+from copilot.cancel import CancelToken
+from copilot.text import one_line, tagged, weight_of
+from copilot.workspace.files import Workspace
+from copilot.workspace.git.layout import git_folder, top_of
+
+# Git's index takes about 100 bytes a file.
+_SMALL_INDEX_BYTES, _HUGE_INDEX_BYTES = 100_000, 3_000_000
+
+
+class WorkingState:
+    def __init__(self, workspace: Workspace, *, is_wanted: bool) -> None:
+        """Git looks at every file. Unless its answer `is_wanted`, only a small repository is worth the wait."""
+        self._lines: list[tuple[str, list[str]]] = []
+        self._done = threading.Event()
+        size = _index_size(workspace)
+        if size is None or (size > _SMALL_INDEX_BYTES and not is_wanted):
+            self._done.set()
+        else:
+            threading.Thread(target=self._ask, args=(workspace, size < _HUGE_INDEX_BYTES), daemon=True).start()
+
+    def _ask(self, workspace: Workspace, with_new: bool) -> None:
+        from copilot.workspace.git.status import working_state
+
+        try:
+            if status := working_state(workspace, untracked=with_new):
+                self._lines = [("Branch", [status.branch]), ("Changed", status.changed), ("Untracked", status.new)]
+        finally:
+            self._done.set()
+
+    def text(self, budget: int, cancel: CancelToken) -> str:
+        with cancel.calling(self._done.set):
+            self._done.wait()
+        cancel.raise_if_cancelled()
+        lines = [(label, names) for label, names in self._lines if names]
+        room = (budget - 40) // max(len(lines) - 1, 1) - 30
+        text = tagged("git", "\n".join(f"{label}: {_listed(names, room)}" for label, names in lines))
+        return text if lines and weight_of(text) <= budget else ""
+
+
+def _index_size(workspace: Workspace) -> int | None:
+    """None outside a repository."""
+    if not (top := top_of(workspace.root)):
+        return None
+    with contextlib.suppress(OSError):
+        return (git_folder(top) / "index").stat().st_size
+    return 0
+
+
+def _listed(names: list[str], room: int) -> str:
+    shown = []
+    for name in names:
+        room -= weight_of(name := one_line(name)) + 2
+        if room < 0:
+            break
+        shown.append(name)
+    rest = len(names) - len(shown)
+    return ", ".join(shown + ([f"({rest:,} more)"] if rest else []))

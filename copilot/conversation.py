@@ -43,7 +43,7 @@ class Setup(NamedTuple):
     root: Path
     settings: Settings
     ask: Ask
-    open_model: Callable[[Settings], tuple[Model, list[str]]]  # the model, and what to tell the user of it
+    open_model: Callable[[Settings, CancelToken], tuple[Model, list[str]]]  # with what to tell the user of it
     added: Sequence[Path] = ()  # further folders that the model may read
     interactive: bool = False
     saves: bool = True
@@ -64,14 +64,15 @@ class Conversation:
     def __init__(self, setup: Setup, session_id: str | None = None) -> None:
         """Goes on with a saved session, if one is named. The model starts to get ready."""
         self._setup, self._settings = setup, setup.settings
-        self._model, self._remarks = setup.open_model(setup.settings)
+        self._cancel = CancelToken()
+        self._model, self._remarks = setup.open_model(setup.settings, self._cancel)
         self._model.start()
-        masker = Masker(enabled=setup.settings.mask_secrets, variables=filter(None, [setup.settings.api_key_env]))
+        key_variables = [setup.settings.api_key_env] if setup.settings.api_key_env else []
+        masker = Masker(enabled=setup.settings.mask_secrets, variables=key_variables)
         self.workspace = Workspace(setup.root, masker, [*setup.added, *home_skill_folders()])
         if setup.unsaved_text:
             self.workspace.unsaved_text = setup.unsaved_text
         self._inbox: deque[Prompt] = deque()
-        self._cancel = CancelToken()
         self._usage = Usage()
         self._told: set[str] = set()
         self._requester: Requester | None = None
@@ -243,13 +244,17 @@ class Conversation:
         from copilot.model.choose import switched
 
         settings = switched(self._settings._replace(model=self._model.name), name, api_base)
-        model, remarks = self._setup.open_model(settings)
+        model, remarks = self._setup.open_model(settings, self._cancel)
         model.fetch_traits(self._cancel)
         self._drop_requester()
         self._settings, self._model = settings, model
         self._remarks += remarks
 
     # Sessions.
+
+    def reserve(self) -> None:
+        """Let the session's id be resumed, although nothing has been said yet."""
+        self._history.session.reserve()
 
     def clear(self) -> None:
         self._open(Session(self._setup.root, saves=self._setup.saves), [])

@@ -182,6 +182,17 @@ def test_a_terminals_session_is_listed_replayed_and_continued(project, start):
     assert "It says one." in provider.requests[0]
 
 
+def test_a_session_with_no_message_yet_can_be_loaded_by_the_next_server(project, start):
+    first, session, provider = start()
+    first.process.stdin.close()
+    first.process.wait()
+    assert project.run("sessions").out == ""
+    second = Editor(project, *provider.flags())
+    second.call("session/load", sessionId=session, cwd=str(project.root), mcpServers=[])
+    second.prompt(session, "first words")
+    assert project.run("sessions").out.split()[::3] == [session, "first"]
+
+
 def test_sessions_run_at_once_each_in_its_own_folder(project, start):
     project.write({"../other/a.txt": "elsewhere\n"})
 

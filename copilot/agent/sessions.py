@@ -19,6 +19,10 @@ FORMAT = 1
 _SUFFIX = ".jsonl"
 
 
+class NoSuchSession(UsageError):
+    pass
+
+
 class Summary(NamedTuple):
     id: str
     modified: float
@@ -31,14 +35,14 @@ class Session:
 
     def __init__(self, root: Path, name: str | None = None, *, saves: bool = True) -> None:
         self.id = name or f"{time.strftime('%Y%m%d')}-{os.urandom(4).hex()}"
-        self.is_saved = name is not None
         self.error: OSError | None = None  # why the latest records are not on disk
         self._root, self._saves = root, saves
         self._path = project_state(root, "sessions") / f"{self.id}{_SUFFIX}"
         self._descriptor: int | None = None
-        self._title: str | None = "" if name else None
+        self.is_saved = bool(name) and self._path.stat().st_size > 0
+        self._title: str | None = "" if self.is_saved else None
         # A record that a kill has torn must not run into the next one.
-        self._unwritten = [b"\n"] if name else []
+        self._unwritten = [b"\n"] if self.is_saved else []
 
     def append(self, message: Message) -> None:
         self._save({"message": to_record(message)}, [message])
@@ -65,9 +69,7 @@ class Session:
             self._unwritten, self.error, self.is_saved = [], None, True
 
     def _write(self, data: bytes) -> None:
-        if self._descriptor is None:
-            make_private(self._path.parent)
-            self.claim()
+        self.claim()
         assert self._descriptor is not None
         size = os.fstat(self._descriptor).st_size
         try:
@@ -77,7 +79,15 @@ class Session:
             os.ftruncate(self._descriptor, size)
             raise
 
+    def reserve(self) -> None:
+        """Make the file now. While it is empty, only its whole id finds it."""
+        with contextlib.suppress(OSError):
+            self.claim()
+
     def claim(self) -> None:
+        if self._descriptor is not None:
+            return
+        make_private(self._path.parent)
         descriptor = private_opener(str(self._path), os.O_WRONLY | os.O_APPEND | os.O_CREAT)
         if not try_lock(descriptor):
             os.close(descriptor)
@@ -131,11 +141,11 @@ def latest(root: Path, *, interactive: bool) -> str:
 
 def named(root: Path, start: str) -> str:
     """The one id that begins with `start`."""
-    ids = [_id_of(file) for file in _files(root) if start and file.name.startswith(start)]
-    if start in ids:
+    if "/" not in start and os.path.isfile(project_state(root, "sessions") / f"{start}{_SUFFIX}"):
         return start
+    ids = [_id_of(file) for file in _files(root) if start and file.name.startswith(start)]
     if not ids:
-        raise UsageError(f"This project has no session {start}. `copilot sessions` lists them.")
+        raise NoSuchSession(f"This project has no session {start}. `copilot sessions` lists them.")
     if len(ids) > 1:
         raise UsageError(
             f"{len(ids):,} sessions start with {start}, such as {ids[0]} and {ids[1]}. Give more of the id."
@@ -190,7 +200,7 @@ def _read(path: Path) -> tuple[list[Message], int]:
 
 
 def _files(root: Path | None) -> list["os.DirEntry[str]"]:
-    """The most recently used first. An empty file is what a failed save leaves."""
+    """The most recently used first. An empty file is only reserved, or is what a failed save left."""
     files = []
     for folder in [project_state(root, "sessions")] if root else all_projects_state("sessions"):
         with contextlib.suppress(FileNotFoundError, NotADirectoryError), os.scandir(folder) as entries:

@@ -3,6 +3,7 @@
 import sys
 from pathlib import Path
 
+from copilot.cancel import CancelToken
 from copilot.config import Settings
 from copilot.errors import UsageError
 from copilot.frontends.streams import tell
@@ -17,17 +18,23 @@ _WAYS = """Choose a model in one of these ways:
   pass --model local to download the embedded model"""
 
 
-def open_model(settings: Settings, *, quiet: bool = False, may_ask: bool = True) -> tuple[HostedModel, list[str]]:
+def open_model(
+    settings: Settings, cancel: CancelToken | None = None, *, quiet: bool = False, may_ask: bool = True
+) -> tuple[HostedModel, list[str]]:
     """The model, and what the user should be told about it. Unless it `may_ask`, it leaves the terminal alone."""
     choice = choose(settings)
-    weights = _weights(choice, quiet=quiet or not may_ask, may_ask=may_ask) if is_local(choice.model) else None
+    weights = (
+        _weights(choice, cancel or CancelToken(), quiet=quiet or not may_ask, may_ask=may_ask)
+        if is_local(choice.model)
+        else None
+    )
     remarks = [] if choice.named else [f"Using {choice.model}: {choice.why}."]
     if weights and choice.model == "local":
         remarks.append(f"{weights.stem} is a small model for trying the tool and for offline use. Expect mistakes.")
     return HostedModel(choice, settings, str(weights) if weights else None), remarks
 
 
-def _weights(choice: Choice, *, quiet: bool, may_ask: bool) -> Path:
+def _weights(choice: Choice, cancel: CancelToken, *, quiet: bool, may_ask: bool) -> Path:
     from copilot.model.local.weights import DOWNLOAD_SIZE, installed
 
     if path := installed(choice.model):
@@ -37,10 +44,10 @@ def _weights(choice: Choice, *, quiet: bool, may_ask: bool) -> Path:
 
         if not (may_ask and confirm(f"No model is set up. Download the embedded one, {DOWNLOAD_SIZE}?")):
             raise UsageError(f"No model is set up. {_WAYS}")
-    return _download(quiet=quiet)
+    return _download(cancel, quiet=quiet)
 
 
-def _download(*, quiet: bool) -> Path:
+def _download(cancel: CancelToken, *, quiet: bool) -> Path:
     from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
     from copilot.frontends.terminal.styles import console_for
@@ -51,6 +58,7 @@ def _download(*, quiet: bool) -> Path:
     with Progress(*columns, console=console_for(sys.stderr), disable=quiet or not sys.stderr.isatty()) as progress:
 
         def report(what: str, done: int, total: int) -> None:
+            cancel.raise_if_cancelled()
             if what not in tasks:
                 tasks[what] = progress.add_task(what, total=total)
                 if progress.disable and not quiet:

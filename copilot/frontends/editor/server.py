@@ -31,6 +31,8 @@ _NO_MCP = "copilot starts no MCP servers, so the model has only its four tools."
 def _as_protocol_errors() -> Iterator[None]:
     try:
         yield
+    except sessions.NoSuchSession as error:
+        raise RequestError(_NOT_FOUND, well_formed(str(error))) from None
     except CopilotError as error:
         code = _INVALID_PARAMS if error.exit_code == ExitCode.USAGE else _INTERNAL_ERROR
         raise RequestError(code, well_formed(str(error))) from None

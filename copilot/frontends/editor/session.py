@@ -55,6 +55,7 @@ class EditorSession:
             unsaved_text=self._unsaved_text if link.offers_buffers else None,
         )
         self._conversation = Conversation(setup, saved_id)
+        self._conversation.reserve()  # some editors start a new server between making a session and using it
         self.id = link.session_id = saved_id or self._conversation.session_id
         self._worker = ThreadPoolExecutor(1)
         self._work: asyncio.Future[StopReason] | None = None

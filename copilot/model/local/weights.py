@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from copilot.errors import CopilotError, UsageError
+from copilot.errors import CopilotError, Interrupted, UsageError
 from copilot.folders import cache_dir
 from copilot.system.locks import locked
 from copilot.text import one_line
@@ -40,6 +40,8 @@ def download(report: Report) -> Path:
         folder.mkdir(parents=True, exist_ok=True)
         with locked(folder / "lock"):  # another run may be at it already
             return installed() or _download(folder, report)
+    except Interrupted:
+        raise
     except Exception as error:
         if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             cure = "Free some space, or point XDG_CACHE_HOME elsewhere; the download will go on where it stopped."

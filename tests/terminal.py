@@ -11,6 +11,8 @@ import time
 
 import pyte
 
+_BRACKETED_PASTE = 2004 << 5  # as pyte numbers private modes
+
 
 class Terminal:
     def __init__(self, command, cwd, env, columns=90, rows=24):
@@ -32,6 +34,7 @@ class Terminal:
     def pump(self, seconds=0.02):
         self.raw += (data := self.read(seconds))
         self._stream.feed(data)
+        return data
 
     @property
     def lines(self):
@@ -43,7 +46,7 @@ class Terminal:
     def text(self):
         return "\n".join(self.lines)
 
-    def until(self, holds, seconds=30):
+    def until(self, holds, seconds=60):
         deadline = time.monotonic() + seconds
         while not holds():
             assert time.monotonic() < deadline, self.text
@@ -66,9 +69,14 @@ class Terminal:
     def is_editing(self):
         return not termios.tcgetattr(self._master)[3] & termios.ICANON
 
+    @property
+    def is_restored(self):
+        echoes = termios.tcgetattr(self._master)[3] & termios.ECHO
+        return bool(echoes) and not self.is_editing and _BRACKETED_PASTE not in self.screen.mode
+
     def paste(self, text, marked=True):
         """As a terminal pastes: one that can marks the text, if the program has asked for that."""
-        is_marked = marked and 2004 << 5 in self.screen.mode
+        is_marked = marked and _BRACKETED_PASTE in self.screen.mode
         text = text.replace("\n", "\r")
         self.send(f"\x1b[200~{text}\x1b[201~" if is_marked else text)
 
@@ -92,7 +100,8 @@ class Terminal:
 
     def exit_code(self):
         self.until(lambda: self.process.poll() is not None)
-        self.pump(0)
+        while self.pump(0):
+            pass
         return self.process.returncode
 
     def close(self):

@@ -1,13 +1,11 @@
-"""The question and the REPL, on a real pseudo-terminal."""
+"""`copilot ask` and its question, on a real pseudo-terminal."""
 
-import io
 import re
 import shlex
+import signal
 
 import pytest
 
-from copilot.frontends.terminal.markdown import Markdown
-from copilot.frontends.terminal.screen import Screen
 from tests.conftest import COPILOT
 from tests.wires import Call, Reply
 
@@ -45,62 +43,136 @@ def test_parallel_runs_ask_one_at_a_time(project):
     assert [name for name, data in project.files().items() if data == b"changed\n"] == [first]
 
 
-def test_the_commands(project):
-    provider = project.serve([Reply(calls=[edit()]), Reply("Edited it. " * 40), Reply("the gist")])
-    terminal = project.terminal(*provider.flags())
-    for typed, shown in [
-        ("/help", "Ctrl-R"),
-        ("/nope", "no command /nope"),
-        ("/yes", "without asking"),
-        ("change it", "Edited it."),
-        ("/diff", "edit a.txt"),
-        ("/cost", "tokens in"),
-        ("/undo", "Restored a.txt"),
-        ("/compact", "Compacted"),
-        ("/model groq/x", "GROQ_API_KEY"),
-        ("/model openai/other", "The model is openai/other"),
-        ("/read-only", "cannot edit"),
-        ("!echo $((6*7))th", "42th"),
-        ("and now?", "done"),
-        ("/clear", "new conversation"),
-    ]:
-        seen = terminal.text.count(shown)
-        terminal.enter(typed)
-        terminal.wait(shown, seen + 1)
-    terminal.enter("/exit")
-    last = provider.requests[-1]
+LINES = "".join(f"line {number}\n" for number in range(40))
+
+
+def asking(project, *calls, **how):
+    provider = project.serve([Reply(calls=list(calls))])
+    return provider, project.terminal("ask", *provider.flags(), "go", **how)
+
+
+def in_shell(project, provider):
+    """An interactive shell, and the command line of a run."""
+    terminal = project.terminal("--norc", "-i", program=["bash"], env={"PS1": "ready$ "})
+    terminal.wait("ready$")
+    return terminal, shlex.join([COPILOT, "ask", *provider.flags(), "go"]) + "\r"
+
+
+@pytest.mark.parametrize(
+    ("answers", "first", "second", "created"),
+    [("n y n", False, True, False), ("y q", True, False, False), ("n a", False, True, True)],
+)
+def test_hunks_are_picked(project, answers, first, second, created):
+    project.write({"a.txt": LINES})
+    calls = [
+        Call("apply_patch", {"path": "a.txt", "old_text": f"line {n}\n", "new_text": f"new {n}\n"}) for n in (2, 30)
+    ]
+    _, terminal = asking(project, *calls, Call("apply_patch", {"path": "c.txt", "old_text": "", "new_text": "c\n"}))
+    for answer in ["p", *answers.split()]:
+        terminal.answer(answer)
+    terminal.exit_code()
+    files = project.files()
+    assert (b"new 2" in files["a.txt"], b"new 30" in files["a.txt"], "c.txt" in files) == (first, second, created)
+
+
+def test_the_reason_for_leaving_a_hunk_reaches_the_model(project):
+    provider, terminal = asking(project, edit(), edit(path="b.txt"))
+    for answer in ("p", "y", "b is generated"):
+        terminal.answer(answer)
+    terminal.exit_code()
+    assert "b is generated" in provider.requests[1]
+
+
+def test_e_edits_the_new_text_and_asks_again(project):
+    _, terminal = asking(project, edit(), env={"EDITOR": "printf 'my own\\n' >"})
+    terminal.answer("e")
+    terminal.wait("+ my own")
+    assert project.files()["a.txt"] == b"original\n"
+    terminal.answer("y")
+    terminal.exit_code()
+    assert project.files()["a.txt"] == b"my own\n"
+
+
+def test_an_editor_that_fails_leads_back_to_the_question(project):
+    _, terminal = asking(project, edit(), env={"EDITOR": "false"})
+    terminal.answer("e")
+    terminal.wait("exited with 1")
+    terminal.answer("y")
     assert terminal.exit_code() == 0
-    assert last.body["model"] == "other"
-    assert len(last.body["tools"]) == 3
-    assert "the gist" in last
-    assert "42th" in last
+
+
+def test_the_reason_has_a_line_editor(project):
+    provider, terminal = asking(project, edit())
+    terminal.answer("tabs\x01use ")
+    terminal.exit_code()
+    assert "use tabs" in provider.requests[1]
+
+
+@pytest.mark.parametrize(("text", "marked"), [("y", True), ("y\n", True), ("y\ny\n", False)])
+def test_a_paste_cannot_approve(project, text, marked):
+    _, terminal = asking(project, edit())
+    terminal.wait("[y/N]")
+    terminal.paste(text, marked)
+    terminal.wait("[y/N] y")
+    terminal.send("\r")
+    assert terminal.exit_code() == 4
+
+
+@pytest.mark.parametrize("marked", [True, False])
+def test_a_pasted_reason_is_taken_whole_and_leaves_nothing_for_the_shell(project, marked):
+    provider = project.serve([Reply(calls=[edit()])])
+    terminal, command = in_shell(project, provider)
+    terminal.send(command)
+    terminal.wait("[y/N]")
+    terminal.paste("no, it should say:\necho oops > a.txt\n", marked)
+    terminal.wait("oops")
+    terminal.send("\r")
+    terminal.wait("declined.")
+    terminal.send("echo $((6*7))th\r")
+    terminal.wait("42th")
+    assert "say:\necho oops" in provider.requests[1]
     assert project.files()["a.txt"] == b"original\n"
 
 
-def test_completion_offers_visible_files_and_attaches(project):
-    project.write({"deep/down/notes.md": "attached-text", "deep/notes.pem": ""})
-    provider = project.serve()
-    terminal = project.terminal(*provider.flags())
-    terminal.until(terminal.at_prompt)
-    terminal.send("see @notes")
-    terminal.wait("deep/down/notes.md")
-    assert "notes.pem" not in terminal.text
-    terminal.send("\t")
-    terminal.wait("@deep/down/notes.md")
-    terminal.send(" now\x1b\rsecond line\r")
+def test_what_was_typed_ahead_can_be_recalled_as_the_reason(project):
+    provider, terminal = asking(project, edit())
+    terminal.send("use tabs\r")
+    terminal.wait("[y/N]")
+    terminal.send("\x1b[A")
+    terminal.wait("[y/N] use tabs")
+    terminal.send("\r")
+    terminal.exit_code()
+    assert "use tabs" in provider.requests[1]
+
+
+def test_a_suspended_run_does_not_hold_up_the_next(project):
+    terminal, command = in_shell(project, project.serve([Reply(calls=[edit()]), Reply(calls=[edit(path="b.txt")])]))
+    terminal.send(command)
+    terminal.wait("[y/N]")
+    terminal.send("\x1a")
+    terminal.wait("Stopped")
+    terminal.send(command)
+    terminal.answer("y", "b.txt")
     terminal.wait("done")
-    assert "attached-text" in provider.requests[0]
-    assert "now\nsecond line" in provider.requests[0]
+    terminal.send("fg\r")
+    terminal.answer("y", "a.txt")
+    terminal.wait("done", 2)
+    assert set(project.files().values()) == {b"changed\n"}
 
 
-def test_a_call_shows_while_it_streams_and_ctrl_c_closes_the_stream(project):
-    provider = project.serve([Reply(calls=[edit("x" * 999, "slow.txt")], hang_after=6)])
-    terminal = project.terminal(*provider.flags())
-    terminal.enter("go")
-    terminal.wait("apply_patch slow.txt")
-    terminal.send("\x03")
-    terminal.until(terminal.at_prompt)
-    assert provider.client_left.wait(20)
+def test_sigterm_ends_the_question_and_restores_the_terminal(project):
+    _, terminal = asking(project, edit())
+    terminal.wait("[y/N]")
+    terminal.process.send_signal(signal.SIGTERM)
+    assert terminal.exit_code() == 143
+    assert terminal.is_restored
+
+
+def test_a_terminal_without_escape_codes_gets_none(project):
+    _, terminal = asking(project, edit(), env={"TERM": "dumb"})
+    terminal.answer("y")
+    assert terminal.exit_code() == 0
+    assert b"\x1b" not in terminal.raw
 
 
 def test_a_call_written_as_text_shows_as_the_call_alone(project):
@@ -109,49 +181,3 @@ def test_a_call_written_as_text_shows_as_the_call_alone(project):
     terminal.wait("an answer")
     assert "● list_dir" in terminal.lines
     assert "arguments" not in terminal.text
-
-
-def test_a_resumed_repl_shows_where_it_left_off_and_no_color_holds(project):
-    project.ask([Reply("An earlier `answer`.")], prompt="an earlier question")
-    terminal = project.terminal("-c", *project.serve().flags(), env={"NO_COLOR": "1"})
-    terminal.until(terminal.at_prompt)
-    assert "› an earlier question" in terminal.lines
-    assert "An earlier answer." in terminal.lines
-    assert not re.search(rb"\x1b\[(\d+;)*[39][0-8][;m]", terminal.raw)
-
-
-SOURCE = """\
-# Title
-Call `f(**kw)` with *args, **kwargs, a * b, __init__, t[0](x) and **Vec<String>**.
-
-1. a list item that is long enough to be wrapped at this width, twice over
-   ```py
-   if a:
-   \tb = "a line of code that is longer than the screen and must not be wrapped"
-   ```
-| name | n |
-|---|--:|
-| `a` | 1 |
-"""
-
-
-@pytest.mark.parametrize("piece", [1, 7, 999])
-def test_markdown_is_the_same_however_it_arrives(piece, monkeypatch):
-    monkeypatch.setenv("COLUMNS", "60")
-    markdown = Markdown(Screen(io.StringIO()))
-    lines = [line for at in range(0, len(SOURCE), piece) for line in markdown.feed(SOURCE[at : at + piece])]
-    assert [line.plain for line in lines + markdown.close()] == [
-        "Title",
-        "Call f(**kw) with *args, **kwargs, a * b, __init__, t[0](x)",
-        "and Vec<String>.",
-        "",
-        "1. a list item that is long enough to be wrapped at this",
-        "   width, twice over",
-        "",
-        "if a:",
-        '\tb = "a line of code that is longer than the screen and must not be wrapped"',
-        "",
-        "name   n",
-        "────────",
-        "a      1",
-    ]

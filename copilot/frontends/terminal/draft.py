@@ -99,11 +99,15 @@ class Draft:
     def take(self) -> Entry:
         """Empty the draft into the history."""
         entry = Entry(self.text.rstrip(), self.buffer.text.rstrip(), self._has_paste, frozenset(self._typed_mentions))
-        if entry.text and self.buffer.history.get_strings()[-1:] != [entry.text]:
-            self.buffer.history.append_string(entry.text)
-        self.buffer.reset()
+        self.remember(entry.text)
         self._folded, self._typed_mentions, self._has_paste = {}, set(), False
         return entry
+
+    def remember(self, text: str) -> None:
+        """Add to the history, and start afresh."""
+        if text and self.buffer.history.get_strings()[-1:] != [text]:
+            self.buffer.history.append_string(text)
+        self.buffer.reset()
 
     def _note_key(self, buffer: Buffer) -> None:
         end = buffer.cursor_position

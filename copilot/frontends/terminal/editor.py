@@ -22,7 +22,7 @@ from copilot.frontends.terminal.keyboard import LONE_ESCAPE
 from copilot.frontends.terminal.layout import PROMPT, Surroundings, prompt_layout
 from copilot.frontends.terminal.picker import SHOWN_ROWS, Choice, Picker
 from copilot.system import terminal
-from copilot.text import printable
+from copilot.text import one_line, printable
 
 # A question waits for so long a pause in the typing: within a message, and after one.
 _PAUSE_IN_MESSAGE, _PAUSE_AFTER_MESSAGE = 1.0, 0.4
@@ -113,6 +113,7 @@ class Editor:
         if self._question is question:
             if self._is_in_message and self._typed_at > -math.inf:
                 self._reaction_ends = time.monotonic() + _REACTION_SECONDS
+            self.answer.remember(self.draft.text.strip())  # Up makes it the answer
             self._set_open(True)
 
     def _is_paused(self) -> bool:
@@ -166,15 +167,17 @@ class Editor:
         return self._question.picker if self._question else None
 
     def _surroundings(self) -> Surroundings:
-        question, queued = self._question, [entry.shown for entry in self._listener.queued]
+        question, waiting = self._question, [f"queued: {one_line(entry.shown)}" for entry in self._listener.queued]
         if question and self._is_open:
             choices, selected = question.picker.matches(self.answer.text) if question.picker else ([], None)
-            return Surroundings(question.prompt, question.hint, queued, choices, selected, is_question=True)
+            if unsent := one_line(self.draft.buffer.text):
+                waiting.append(f"not sent yet: {unsent}")
+            return Surroundings(question.prompt, question.hint, waiting, choices, selected, is_question=True)
         is_waiting = question and self._typed_at > -math.inf
         status = "A question waits until you stop typing" if is_waiting else self._listener.status()
         state = self.draft.buffer.complete_state
         choices = [Choice(c.text, c.display_text, c.display_meta_text) for c in state.completions] if state else []
-        return Surroundings(self._prompt, status, queued, choices, state.complete_index if state else None)
+        return Surroundings(self._prompt, status, waiting, choices, state.complete_index if state else None)
 
     def _plain_line(self) -> str:
         shown = self._surroundings()

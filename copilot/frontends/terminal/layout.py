@@ -22,16 +22,16 @@ from prompt_toolkit.layout.processors import BeforeInput, HighlightIncrementalSe
 from prompt_toolkit.utils import get_cwidth
 
 from copilot.frontends.terminal.picker import SHOWN_ROWS, Choice
-from copilot.text import one_line, printable
+from copilot.text import printable
 
 PROMPT = "› "
-_SHOWN_QUEUED = 3
+_SHOWN_WAITING = 3
 
 
 class Surroundings(NamedTuple):
     prompt: str
     status: str
-    queued: Sequence[str]
+    waiting: Sequence[str]  # what was typed and has not been used yet
     choices: Sequence[Choice]
     selected: int | None
     is_question: bool = False
@@ -45,7 +45,7 @@ def prompt_layout(draft: Buffer, answer: Buffer, surroundings: Callable[[], Surr
         processors = [HighlightIncrementalSearchProcessor(), TabsProcessor(char1=" ", char2=" "), prompt]
         return Window(
             BufferControl(buffer, processors, search_buffer_control=search, preview_search=True),
-            height=lambda: Dimension(max=max(_rows() // 2 - _SHOWN_QUEUED - 3, 1)),
+            height=lambda: Dimension(max=max(_rows() // 2 - _SHOWN_WAITING - 3, 1)),
             get_line_prefix=lambda line, wraps: "  " if line or wraps else "",
             wrap_lines=True,
             dont_extend_height=True,
@@ -84,10 +84,10 @@ def _fitted(text: str, used: int = 0) -> str:
 
 
 def _above(shown: Surroundings) -> list[StyleAndTextTuples]:
-    queued: list[StyleAndTextTuples] = [
-        [("class:quiet", _fitted(f"  queued: {one_line(text)}"))] for text in shown.queued[-_SHOWN_QUEUED:]
+    waiting: list[StyleAndTextTuples] = [
+        [("class:quiet", _fitted(f"  {text}"))] for text in shown.waiting[-_SHOWN_WAITING:]
     ]
-    return queued if shown.is_question else [[], *queued]
+    return waiting if shown.is_question else [[], *waiting]
 
 
 def _below(shown: Surroundings) -> list[StyleAndTextTuples]:

@@ -99,7 +99,7 @@ def _attach(prompt: Prompt, mention: _Mention, conversation: Conversation, *, is
         larger = _with_lines(prompt, data, name, mention.lines, conversation)
     else:
         larger = prompt.with_data(data, name)
-    if len(larger.images) > len(prompt.images) and getattr(meter, "sees_images", None) is False:
+    if len(larger.images) > len(prompt.images) and meter.sees_images is False:
         raise UsageError(f"{meter.model} cannot see images.")
     if meter.window and larger.tokens > meter.window * 3 // 4:
         raise UsageError(f"It is too large for the model's window. Attach a part, as in {mention.spelled}:1-200.")

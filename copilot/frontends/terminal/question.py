@@ -56,7 +56,7 @@ class _TypedAhead:
         return ""
 
     def submit(self, entry: "Entry") -> None:
-        self.editor.answer.buffer.history.append_string(entry.text)
+        self.editor.answer.remember(entry.text)
         self.editor.display.write(printable(f"Set aside, as it is no answer: {one_line(entry.text, 1000)}") + "\n")
 
     def interrupt(self) -> None:

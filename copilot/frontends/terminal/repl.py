@@ -25,9 +25,10 @@ from copilot.frontends.terminal.draft import Draft, Entry, PromptHistory, as_tex
 from copilot.frontends.terminal.editor import Editor
 from copilot.frontends.terminal.inbox import Inbox
 from copilot.frontends.terminal.mentions import Attached, with_mentions
+from copilot.frontends.terminal.transcript import replay
 from copilot.model.local import is_local
 from copilot.system import signals
-from copilot.text import shorten
+from copilot.text import printable, shorten
 from copilot.turn import TurnOptions
 
 if TYPE_CHECKING:
@@ -63,6 +64,10 @@ class Repl:
 
     def run(self, first_message: str) -> int:
         sys.setswitchinterval(_SWITCH_SECONDS)
+        for remark in self._conversation.take_remarks():
+            self._display.write(printable(remark) + "\n")
+        if self._conversation.messages:
+            replay(self._conversation.messages, self._view)
         if first_message:
             # A script may have made it from outside text, so it runs no shell.
             text = as_text(first_message) if first_message.startswith("!") else first_message
@@ -116,24 +121,22 @@ class Repl:
     def _work(self) -> None:
         conversation = self._conversation
         threading.Thread(target=self._warm, daemon=True).start()
-        remarks = conversation.take_remarks()
-        if not (remarks or conversation.messages):
-            self._inbox.wait(_SETTLE_SECONDS)
+        self._inbox.wait(_SETTLE_SECONDS)
         available, faults = commands.available(conversation)
         self._offer_commands(available)
-        for remark in (*remarks, *faults):
-            self._view.say(remark)
-        repl_commands.show_resumed(conversation, self._view)
+        view = self._view  # loaded now, while the user types
+        for fault in faults:
+            view.say(fault)
         self._display.soon(self._start_indexing)
         while entry := self._inbox.wait():
-            self._view.echo(entry.shown)
+            view.echo(entry.shown)
             try:
                 self._handle(entry)
             except CopilotError as error:
-                self._view.say(str(error), "dim" if isinstance(error, Interrupted) else "red")
+                view.say(str(error), "dim" if isinstance(error, Interrupted) else "red")
             except OSError as error:
-                self._view.say(f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}.", "red")
-            self._view.pause()
+                view.say(f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}.", "red")
+            view.pause()
             self._cancel = CancelToken()
             self._inbox.finish()
             self._display.soon(self._start_indexing)

@@ -20,6 +20,7 @@ from copilot.frontends.terminal.canvas import is_dumb
 from copilot.frontends.terminal.draft import Entry
 from copilot.frontends.terminal.editor import Editor
 from copilot.frontends.terminal.picker import Choice
+from copilot.frontends.terminal.transcript import as_markdown, replay, write_privately
 from copilot.text import counted
 from copilot.workspace.programs import find_program
 
@@ -69,14 +70,6 @@ def run_shell(surface: Surface, command: str) -> None:
         surface.view.say("That output was cut for the model, which sees only its end.")
 
 
-def show_resumed(conversation: Conversation, view: "TerminalView") -> None:
-    from copilot.frontends.terminal.transcript import replay
-
-    for remark in conversation.take_remarks():
-        view.say(remark)
-    replay(conversation.messages, view)
-
-
 def _help(surface: Surface, _: str) -> None:
     shared, faults = commands.available(surface.conversation)
     built_in = {name: shared[name] for name in commands.COMMANDS} | COMMANDS
@@ -101,8 +94,9 @@ def _resume(surface: Surface, query: str) -> None:
         chosen = None
     if chosen := chosen or _pick_session(surface, query):
         conversation.resume(chosen)
-        surface.view.say(f"Going on with {conversation.session_id}.")
-        show_resumed(conversation, surface.view)
+        for remark in conversation.take_remarks() or [f"Going on with {conversation.session_id}."]:
+            surface.view.say(remark)
+        replay(conversation.messages, surface.view)
 
 
 def _pick_session(surface: Surface, query: str) -> str | None:
@@ -165,7 +159,6 @@ def _copy(surface: Surface, _: str) -> None:
 
 def _export(surface: Surface, name: str) -> None:
     from copilot.frontends.terminal.approval import is_confirmed
-    from copilot.frontends.terminal.transcript import as_markdown, write_privately
 
     if not name:
         raise UsageError("Say where to write it: /export FILE.")

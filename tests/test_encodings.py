@@ -52,9 +52,10 @@ def test_new_text_takes_the_files_encoding(project, text, codec, word):
     assert edited(project, text.encode(codec), "1", word) == text.replace("1", word).encode(codec)
 
 
-def test_the_result_names_a_guessed_encoding(project):
+@pytest.mark.parametrize("arguments", [{"path": "f"}, {"glob": "*"}, {"path": "f", "old_text": "Größe 1"}])
+def test_the_result_names_a_guessed_encoding(project, arguments):
     project.write({"f": GERMAN.encode("cp1252")})
-    assert "cp1252" in project.tool("apply_patch", path="f", old_text="1", new_text="2")
+    assert "cp1252" in project.tool("apply_patch", **{"old_text": "1", "new_text": "2", **arguments})
 
 
 def test_no_source_file_takes_text_in_a_wrong_encoding():

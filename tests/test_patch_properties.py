@@ -1,10 +1,13 @@
 import contextlib
 import difflib
+import random
 import tempfile
 from pathlib import Path
 
+import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
+from rapidfuzz.distance import Indel
 
 from copilot.masking.masker import Masker
 from copilot.patch.diff import changed_spans, unified
@@ -141,3 +144,28 @@ def test_a_refusal_changes_nothing_and_undo_restores_everything(turns):
         for state in reversed(states[:-1]):
             undo(folder.root)
             assert snapshot(folder.root) == state
+
+
+@given(lines, lines)
+def test_no_diff_is_smaller(old, new):
+    assert sum(b - a + d - c for a, b, c, d in changed_spans(old, new)) == Indel.distance(old, new)
+
+
+def test_an_added_block_is_not_split_at_lines_that_the_file_already_had():
+    old = ["a {", "}", "", "z {", "}", "", "end"]
+    new = ["first", "a {", "}", "", "b {", "}", "", "c {", "}", "", "z {", "}", "", "last"]
+    assert list(changed_spans(old, new)) == [(0, 0, 0, 1), (3, 3, 4, 10), (6, 7, 13, 14)]
+
+
+@pytest.mark.parametrize("kinds", [5, 10**9])
+def test_a_huge_diff_stays_small(kinds):
+    chance = random.Random(0)
+    old = [str(chance.randrange(kinds)) for _ in range(25_000)]
+    new = list(old)
+    for _ in range(100):
+        new.insert(chance.randrange(len(new)), new.pop(chance.randrange(len(new))))
+    spans = list(changed_spans(old, new))
+    assert sum(b - a + d - c for a, b, c, d in spans) <= 200
+    for a, b, c, d in reversed(spans):
+        old[a:b] = new[c:d]
+    assert old == new

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 
 from copilot.cancel import CancelToken
 from copilot.errors import Refusal
+from copilot.masking.masker import PLACEHOLDER
 from copilot.tools.apply_patch import REPLACING_TOOL
 from copilot.tools.tool import Context
-from copilot.workspace.changes.editing import PLACEHOLDER
 from copilot.workspace.files import Workspace
 from tests.conftest import Folder
 
@@ -100,6 +100,31 @@ def test_a_replacement_never_reaches_into_a_placeholder(project):
     session = Session(project.root)
     results = [session.patch(path="a.py", old_text=session.placeholder[n : n + 3], new_text="x") for n in (0, 5, 10)]
     assert all("is not in the file" in result for result in results)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"path": "b.txt", "old_text": "use Zq8xT3vLm9Rw2Kp7 now", "new_text": "use Zq8xT3vLm9Rw2Kp7 later"},
+        {"patch": "*** Update File: b.txt\n-use Zq8xT3vLm9Rw2Kp7 now\n+use Zq8xT3vLm9Rw2Kp7 later"},
+    ],
+)
+def test_a_value_read_before_it_was_known_as_a_secret_still_matches(project, arguments):
+    project.write({"b.txt": "use Zq8xT3vLm9Rw2Kp7 now\n"})
+    session = Session(project.root)
+    assert PLACEHOLDER.search(session.workspace.masker.mask('api_key = "Zq8xT3vLm9Rw2Kp7"'))
+    session.patch(**arguments)
+    assert session.staged() == {"b.txt": "use Zq8xT3vLm9Rw2Kp7 later\n"}
+
+
+def test_a_syntax_warning_tells_nothing_of_a_secret(tmp_path):
+    results = []
+    for name, secret in (("digits", "4f8a15c16b23e42d08a1547b1109c3de"), ("letters", "Zq8xT3vLm9Rw2Kp7Hs4N")):
+        session = Session(tmp_path / name)
+        Folder(tmp_path / name).write({"b.py": f'api_key = "{secret}"\n'})
+        session.placeholder = PLACEHOLDER.search(session.workspace.read_text("b.py"))[0]
+        results.append(session.patch(path="b.py", old_text="api_key", new_text="x = 0x{}\napi_key"))
+    assert results[0] == results[1]
 
 
 FRAGMENTS = ["{}", "{}", '"', "a", "1", "= ", "token", "\n", "SECRET", "_", "ghp_", SECRET[4:8], SECRET[-3:], "0x"]

@@ -20,7 +20,7 @@ class Document:
             raise PatchError("it is a binary file, which cannot be edited.")
         self._detected = encoding
         self._body = data.removeprefix(encoding.mark)
-        self.encoding = encoding.codec
+        self.encoding, self.is_guessed = encoding.codec, encoding.guessed
         # Both handlers give back the very bytes that could not be decoded.
         self._errors = "surrogatepass" if self.encoding.startswith(("utf-16", "utf-32")) else "surrogateescape"
         try:
@@ -45,7 +45,7 @@ class Document:
     def with_text(self, text: str) -> bytes:
         """The file's bytes, changed only where `text` differs from its own. In doubt about them, it refuses."""
         try:
-            body = self._spliced(text) if self._detected.guessed else self._encode(text)
+            body = self._spliced(text) if self.is_guessed else self._encode(text)
             reads_back = self._decode(body) == text
         except UnicodeEncodeError as error:
             lacking = error.object[error.start : error.end][:10]

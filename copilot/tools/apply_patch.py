@@ -5,6 +5,7 @@ Most turns edit nothing, so the matcher is imported by the first call.
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from copilot.encoding import guessed_encoding
 from copilot.errors import Refusal
 from copilot.text import counted, weight_of
 from copilot.tools.tool import Context, FlatTool, Parameter, Result
@@ -73,7 +74,12 @@ def _across_files(context: Context, glob: str, path: str, edit: "Replacement") -
         names = ", ".join(unread[:_NAMED_UNREAD]) + (", …" if unread[_NAMED_UNREAD:] else "")
         opening.append(f"Not searched, as too large or unreadable: {names}")
     warnings = [f"Warning: {warning}" for warning in syntax_warnings(by_file(changes), workspace.masker.mask)]
-    return _listing(context, changes, opening, warnings + [f"{name}: {count:,}" for name, count in places.items()])
+    return _listing(context, changes, opening, warnings + [_count_line(change, places) for change in changes])
+
+
+def _count_line(change: "Change", places: dict[str, int]) -> str:
+    guess = guessed_encoding(change.before.data) if change.before else None
+    return f"{change.path}: {places[change.path]:,}" + (f" (read as {guess}, which is a guess)" if guess else "")
 
 
 def _listing(context: Context, changes: "list[Change]", opening: list[str], lines: list[str]) -> Result:

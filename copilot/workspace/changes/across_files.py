@@ -6,11 +6,12 @@ from typing import NamedTuple
 from copilot.cancel import CancelToken
 from copilot.encoding import detect
 from copilot.errors import Refusal
+from copilot.masking.masker import PLACEHOLDER
 from copilot.patch.operations import Replacement
-from copilot.patch.replace import replace_if_found
+from copilot.patch.replace import Replaced
 from copilot.patch.spelling import plain
 from copilot.text import counted
-from copilot.workspace.changes.editing import PLACEHOLDER, Editable
+from copilot.workspace.changes.editing import Editable
 from copilot.workspace.changes.staging import all_or_nothing, errors_naming, stage_text
 from copilot.workspace.disk import Change
 from copilot.workspace.files import Workspace
@@ -39,12 +40,13 @@ def stage_across_files(workspace: Workspace, glob: Glob, edit: Replacement, canc
             except (OSError, Refusal):
                 unread.append(path)
                 continue
-            if editable and (count := _replace_in(workspace, path, editable, edit)):
-                places[path] = count
+            if editable and (replaced := _staged(workspace, path, editable, edit)):
+                places[path] = replaced.places
         if not places:
             searched = counted(len(paths) - len(unread), "file")
-            hint = " as a whole word" if edit.whole_word else ""
-            raise Refusal(f"old_text is not found{hint} in the {searched} that the glob fits. Look for it with grep.")
+            how = " as a whole word" if edit.whole_word else ""
+            gap = f" {counted(len(unread), 'more file')} could not be read, such as {unread[0]}." if unread else ""
+            raise Refusal(f"old_text is not found{how} in the {searched} that the glob fits.{gap} Try grep.")
     return Replacements(changes, places, unread)
 
 
@@ -59,9 +61,10 @@ def _may_hold(data: bytes, word: str) -> bool:
     return detect(data) is not None if b"\0" in data else word.encode() in data  # UTF-16 and UTF-32 have zero bytes
 
 
-def _replace_in(workspace: Workspace, path: str, editable: Editable, edit: Replacement) -> int:
+def _staged(workspace: Workspace, path: str, editable: Editable, edit: Replacement) -> Replaced | None:
     with errors_naming(path):
-        if not (replaced := replace_if_found(editable.text, edit, editable.limits)):
-            return 0
-        stage_text(workspace, workspace.resolve(workspace.absolute(path), writing=True), editable, replaced.text)
-        return replaced.places
+        replaced = editable.replaced_if_found(edit)
+        if replaced:
+            workspace.resolve(workspace.absolute(path), writing=True)  # this refuses a file that is only for reading
+            stage_text(workspace, path, editable, replaced.text)
+        return replaced

@@ -3,21 +3,19 @@
 Patches only ever meet masked text, so that no match, count or quoted line can tell anything about a secret.
 """
 
-import re
 from collections.abc import Iterable
+from itertools import starmap
 
 from copilot.errors import Refusal
-from copilot.masking.masker import Masker
+from copilot.masking.masker import PLACEHOLDER, Masker
 from copilot.patch import notebook
 from copilot.patch.document import Document
 from copilot.patch.hunks import apply_hunks
 from copilot.patch.notebook_edit import EMPTY_NOTEBOOK, with_cells
 from copilot.patch.operations import Hunk, Limits, PatchError, Replacement
-from copilot.patch.replace import replace
+from copilot.patch.replace import Replaced, replace, replace_if_found
 from copilot.patch.slips import is_table, refuse_line_numbers
 from copilot.text import bare_lines
-
-PLACEHOLDER = re.compile(r"SECRET_[0-9a-f]{12}")
 
 
 class Editable:
@@ -31,32 +29,41 @@ class Editable:
         self._is_cells = self._real != self._document.text
         self.text = masker.mask(self._real)
         spared = notebook.lines_outside_sources(bare_lines(self.text)) if self._is_cells else ()
-        self.limits = Limits(PLACEHOLDER, frozenset(spared), is_table(path))
+        self._limits = Limits(PLACEHOLDER, frozenset(spared), is_table(path))
 
     def edited(self, edit: list[Hunk] | Replacement, *, verbatim: bool = False) -> str:
-        if isinstance(edit, Replacement):
-            return replace(self.text, edit, self.limits).text
-        return apply_hunks(self.text, edit, self.limits, verbatim=verbatim)
+        try:
+            if isinstance(edit, Replacement):
+                return replace(self.text, self._quoting_masked(edit), self._limits).text
+            return apply_hunks(self.text, self._hunks_quoting_masked(edit), self._limits, verbatim=verbatim)
+        except PatchError as error:
+            if self._document.is_guessed:
+                raise PatchError(f"{error} (Read as {self._document.encoding}, which is a guess.)") from None
+            raise
+
+    def replaced_if_found(self, edit: Replacement) -> Replaced | None:
+        return replace_if_found(self.text, self._quoting_masked(edit), self._limits)
+
+    def _quoting_masked(self, edit: Replacement) -> Replacement:
+        """The model may have read a value in the clear before the masker learnt from another file that it is secret."""
+        return edit._replace(old=self._masker.as_masked_in(edit.old, self._real))
+
+    def _hunks_quoting_masked(self, hunks: list[Hunk]) -> list[Hunk]:
+        quoted = [line.removesuffix("\n") for hunk in hunks for line in hunk.side("-")]
+        masked = iter(self._masker.as_masked_in("\n".join(quoted), self._real).split("\n"))
+
+        def as_masked(sign: str, line: str) -> tuple[str, str]:
+            return sign, line if sign == "+" else next(masked) + ("\n" if line.endswith("\n") else "")
+
+        return [hunk._replace(lines=list(starmap(as_masked, hunk.lines))) for hunk in hunks]
 
     def to_bytes(self, text: str, earlier_texts: Iterable[str] = ()) -> bytes:
         """The file, changed to read as `text`. Placeholders may also stand for secrets in its `earlier_texts`."""
-        if self.text != self._real and self._unmasked(self.text, ()) != self._real:
-            raise PatchError("its secrets could not be put back exactly. Ask the user to make this edit.")
-        real = self._unmasked(text, earlier_texts)
-        return self._document.with_text(with_cells(self._document.text, real) if self._is_cells else real)
-
-    def _unmasked(self, text: str, earlier_texts: Iterable[str]) -> str:
         try:
             real = self._masker.unmask_file(text, [self._real, *earlier_texts])
         except Refusal as refusal:
             raise PatchError(str(refusal)) from None
-        if real != text and _placeholders(self._masker.mask(real)) < _placeholders(text):
-            raise PatchError("this edit would uncover a secret. Keep each placeholder whole, with what marks it.")
-        return real
-
-
-def _placeholders(text: str) -> int:
-    return sum(1 for _ in PLACEHOLDER.finditer(text))
+        return self._document.with_text(with_cells(self._document.text, real) if self._is_cells else real)
 
 
 def filled(path: str, empty: bytes, text: str, masker: Masker, earlier_texts: Iterable[str]) -> bytes:
@@ -73,10 +80,10 @@ def is_cells(text: str) -> bool:
     return bool(sections) and not preamble.strip()
 
 
-def real_text(path: str, data: bytes) -> str:
-    """All the text that a file holds, not masked."""
+def real_texts(path: str, data: bytes) -> list[str]:
+    """The ways that a file reads, not masked."""
     try:
         text = Document(data).text
     except PatchError:
-        return ""
-    return f"{text}\n{notebook.as_cells(text)}" if notebook.is_notebook(path) else text
+        return []
+    return [notebook.as_cells(text), text] if notebook.is_notebook(path) else [text]

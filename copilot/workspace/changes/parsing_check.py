@@ -39,7 +39,7 @@ def _broken_cell(before: str, after: str) -> str | None:
     if any(_fault("cell.py", source) for source in replaced):
         return None
     for cell in new:
-        has_magic = re.search(r"(?m)^[ \t]*[%!?]|= *[%!]|\?$", cell.text)  # IPython's own syntax
+        has_magic = re.search(r"(?m)^[ \t]*[%!?]|= *[%!]|\?$|\bawait\b|\basync\b", cell.text)  # IPython's own syntax
         is_new_code = cell.kind == "code" and cell.text not in old_sources
         if is_new_code and not has_magic and (fault := _fault("cell.py", cell.text)):
             return f"cell {cell.number}, {fault}"
@@ -52,9 +52,12 @@ def _changed_blocks_parse(path: str, before: str, after: str) -> bool:
         return False
     old, new = bare_lines(before), bare_lines(after)
     spans = list(changed_spans(old, new))
-    old_blocks = _blocks_around(old, [(a, b) for a, b, _, _ in spans])
-    new_blocks = _blocks_around(new, [(c, d) for _, _, c, d in spans])
-    return not any(_fault(path, block) for blocks in (new_blocks, old_blocks) for block in blocks)
+    blocks = [
+        *_blocks_around(new, [(c, d) for _, _, c, d in spans]),
+        *_blocks_around(old, [(a, b) for a, b, _, _ in spans]),
+    ]
+    saves_time = sum(map(len, blocks)) < len(after)
+    return saves_time and not any(_fault(path, block) for block in blocks)
 
 
 def _blocks_around(lines: list[str], ranges: list[tuple[int, int]]) -> Iterator[str]:
@@ -93,17 +96,18 @@ def _parse_with_grammar(text: str, language: str) -> None:
 
     if not text.strip():
         return
-    # A token that the parser had to make up has no text.
-    made_up: Any = {"regex": "^$", "not": {"has": {"regex": ""}}}
-    if node := SgRoot(with_lf(text), language).root().find(any=[{"kind": "ERROR"}, {"all": [made_up]}]):
+    # A token that the parser had to make up is a leaf with no text. Reading every inner node's text would be quadratic.
+    is_leaf = {"not": {"has": {"not": {"kind": "ERROR"}}}}
+    made_up: Any = [is_leaf, {"regex": "^$"}]
+    if node := SgRoot(with_lf(text), language).root().find(any=[{"kind": "ERROR"}, {"all": made_up}]):
         raise ValueError(f"near line {node.range().start.line + 1}")
 
 
 def _parse_python(text: str) -> None:
-    import ast  # tree-sitter's grammar lets wrong indentation pass
+    import symtable  # tree-sitter lets wrong indentation pass, and `ast` spends most of its time making objects
 
     with warnings.catch_warnings(action="ignore"):
-        ast.parse(text)
+        symtable.symtable(text, "<text>", "exec")
 
 
 def _parse_toml(text: str) -> None:

@@ -12,10 +12,9 @@ from copilot.encoding import decode
 from copilot.errors import Refusal
 from copilot.patch.operations import Hunk, Operation, PatchError, Replacement, Verb
 from copilot.patch.unified import two_files
-from copilot.workspace.changes.editing import Editable, filled, is_cells, real_text
+from copilot.workspace.changes.editing import Editable, filled, is_cells, real_texts
 from copilot.workspace.disk import Change, Node
 from copilot.workspace.files import Workspace
-from copilot.workspace.visibility.guard import loosens_rules as loosens_rules
 
 # The start of a path that only a shell, a browser or Windows would understand, or a name with stray characters.
 _NOT_MEANT_AS_NAME = r"""~\w*/|\$\{?[A-Z_]+\}?/|%\w+%|[A-Za-z]+:/|.*[\\\x00-\x1f]|\s|.*\s$|([`'"]).*\1$"""
@@ -115,7 +114,7 @@ def _add(workspace: Workspace, operation: Operation) -> None:
     elif text and (deleted := _deleted_text_file(workspace, path)):
         # Deleting a file and adding it again rewrites it, so it keeps its endings, encoding and mode.
         editable = Editable(path, deleted.data, workspace.masker, as_json=not is_cells(text))
-        data = editable.to_bytes(editable.edited(Replacement(editable.text, text)))
+        data = editable.to_bytes(editable.edited(Replacement(editable.text, text)), earlier_texts)
         _put(workspace, path, deleted._replace(data=data, mode=_with_execute(deleted.mode, operation.executable)))
     else:
         data = filled(path, b"", text, workspace.masker, earlier_texts)
@@ -162,7 +161,7 @@ def _move(workspace: Workspace, given_source: str, given_target: str) -> None:
 def _earlier_texts(workspace: Workspace, path: str) -> list[str]:
     """A secret that a staged patch took out of a file may come back into it."""
     before = workspace.staged[path].before if path in workspace.staged else None
-    return [real_text(path, before.data)] if before and not before.is_link else []
+    return real_texts(path, before.data) if before and not before.is_link else []
 
 
 def _deleted_text_file(workspace: Workspace, path: str) -> Node | None:

@@ -11,6 +11,7 @@ import re2
 from copilot.errors import Refusal
 from copilot.text import shorten
 from copilot.workspace.files import Workspace
+from copilot.workspace.nearest import missing_file_or_folder
 
 _MAX_CHARS = 2000
 _MAX_ALTERNATIVES = 500
@@ -49,9 +50,8 @@ class Glob:
             return self._folder
         spelled = os.path.commonprefix([_plain_folders(part) for part in self._wanted])  # noqa: RUF071
         top = "/".join(spelled)
-        if top and self._workspace.is_folder(top) and self._workspace.resolve(top) == top:
-            return top
-        return ""
+        place = self._workspace.absolute(top)
+        return top if top and self._workspace.is_folder(top) and self._workspace.resolve(place) == top else ""
 
     def files(self) -> Iterator[str]:
         """The visible files that fit, in the order of `Workspace.walk`."""
@@ -85,6 +85,16 @@ class Glob:
         except re2.error:
             raise Refusal(f"the glob {shorten(self.source, 200)} is too complex.") from None
         return patterns
+
+
+def path_and_glob(workspace: Workspace, path: str, source: str) -> tuple[str, Glob | None]:
+    """A tool's `path`, resolved, and its `glob`. A path with wildcards that does not exist is taken as the glob."""
+    resolved = workspace.resolve(path)
+    if workspace.exists(resolved):
+        return resolved, Glob(source, workspace, resolved) if source.strip() else None
+    if source or not re.search(r"[*?{]", path):
+        raise missing_file_or_folder(workspace, resolved)
+    return "", Glob(path, workspace)
 
 
 def _composed(text: str) -> str:

@@ -13,6 +13,7 @@ from copilot.workspace.git.comparison import Comparison, Pair, between_commits, 
 from copilot.workspace.git.history import commits
 from copilot.workspace.git.revisions import SHORT_ID
 from copilot.workspace.git.versions import text_of
+from copilot.workspace.nearest import missing_file_or_folder
 from copilot.workspace.shown import Shown
 
 _NAMED_FILES = 100
@@ -51,7 +52,7 @@ def show_view(checkout: Checkout, revision: str) -> Iterator[str]:
 def _report(checkout: Checkout, title: str, comparison: Comparison) -> Iterator[str]:
     pairs, hidden = comparison
     if not (pairs or checkout.workspace.exists(checkout.path)):
-        raise checkout.workspace.missing(checkout.path)
+        raise missing_file_or_folder(checkout.workspace, checkout.path)
     where = f" in {checkout.path}" if checkout.path else ""
     left_out = f" Not shown: {counted(hidden, 'hidden file')}." if hidden else ""
     yield f"{counted(len(pairs), 'file') if pairs else 'No visible file'} changed{where}: {title}.{left_out}"

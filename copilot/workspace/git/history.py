@@ -14,6 +14,7 @@ from copilot.workspace.git import revisions
 from copilot.workspace.git.checkout import Checkout, GitFailed
 from copilot.workspace.git.revisions import SHORT_ID
 from copilot.workspace.git.versions import Version, data_of, stored_version, text_of
+from copilot.workspace.nearest import missing_file_or_folder
 
 _BODY_LINES = 4  # of each message in a log
 _TRAILER = re.compile(r"[A-Z][\w-]*-(by|[Ii]d): |(Cc|Link): ", re.IGNORECASE)
@@ -65,7 +66,7 @@ def log_view(checkout: Checkout, revision: str, limit: int) -> Iterator[str]:
         found = commits(checkout, *arguments)
     if not found:
         if not workspace.exists(checkout.path):
-            raise workspace.missing(checkout.path)
+            raise missing_file_or_folder(workspace, checkout.path)
         yield f"No commit in {revision or 'HEAD'} changes {checkout.path or 'the project'}."
     for commit in found:
         yield commit.heading

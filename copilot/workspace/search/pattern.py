@@ -1,44 +1,82 @@
-"""A search pattern, and a looser one that rules files out before they are decoded."""
+"""A search pattern, and the other things that its writer may have meant by it."""
 
 import re
+import unicodedata
+from typing import NamedTuple
 
 import re2
 
-_TOKEN = re.compile(
-    r"\\[pPx]\{[^}]*\}|\\[pP].|\\x..|\\[0-7]{1,3}|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*\]|.", re.DOTALL
-)
-_ANY_CHARACTER = "(?:.{1,4})"
+_SPECIAL = r"[\\.+*?()|\[\]{}^$]"
+_ACROSS_LINES = re.compile(r"\n|(?<!\\)(?:\\\\)*\\n|\(\?[imU]*s[imU]*[:)]|\[\\s\\S\]|\[\\S\\s\]")
+_SURELY_REGEX = re.compile(r"\.[*+]|\\[bdswBDSW.()\[\]]")
+_ESCAPE_OR_CHARACTER = re.compile(r"\\.|.", re.DOTALL)
 
 
 class Pattern:
-    def __init__(self, source: str, *, ignore_case: bool = False) -> None:
-        options = re2.Options()
-        options.log_errors, options.never_capture, options.never_nl = False, True, True
-        options.case_sensitive, options.max_mem = not ignore_case, 64 << 20
+    """An RE2 regex over UTF-8 text with LF line endings. Raises `re2.error`."""
+
+    def __init__(self, source: str, *, ignore_case: bool = False, multiline: bool = False) -> None:
+        self.source = source
         self.ignore_case = ignore_case
-        self.literal = False
+        self.spans_lines = multiline or bool(_ACROSS_LINES.search(source))
+        options = re2.Options()
+        options.log_errors, options.never_capture, options.never_nl = False, True, not self.spans_lines
+        options.case_sensitive, options.max_mem = not ignore_case, 64 << 20
+        self.regex = re2.compile(f"(?m){source}".encode(), options)
+
+
+class Reading(NamedTuple):
+    pattern: Pattern
+    note: str = ""  # said if this reading is the one that is used
+
+
+class Readings(NamedTuple):
+    """Tried in order, until one has a hit."""
+
+    tried: list[Reading]
+    fault: str | None  # why the pattern is no regex
+
+
+def readings_of(source: str, *, ignore_case: bool = False, multiline: bool = False) -> Readings:
+    source = re.sub(r"(?<!\\)\\r\\n|\r\n", lambda found: "\n" if found[0] == "\r\n" else r"\n", source)
+    tried: dict[str, Reading] = {}
+    fault = None
+    try:
+        tried[source] = Reading(Pattern(source, ignore_case=ignore_case, multiline=multiline))
+    except re2.error as error:
+        fault = error.args[0].decode(errors="replace").partition(":")[0]
+    for other, how in _other_readings(source, is_regex=not fault):
+        why = f"is not a valid RE2 regex ({fault})" if fault else "has no match as an RE2 regex"
         try:
-            self.regex = re2.compile(f"(?m){source}".encode(), options)
+            pattern = Pattern(other, ignore_case=ignore_case, multiline=multiline)
         except re2.error:
-            self.literal = True
-            source = re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", source)
-            self.regex = re2.compile(source.encode(), options)
-        # Wherever `regex` matches a text, this matches its bytes: in any ASCII-based encoding, with any line endings.
-        self.loose_source = "" if "\\Q" in source else _TOKEN.sub(lambda token: _loosened(token[0]), source)
-        options.encoding = re2.Options.Encoding.LATIN1
-        try:
-            self.loose = re2.compile(self.loose_source.encode(), options)
-        except re2.error:  # it grew too large, so nothing is ruled out
-            self.loose_source, self.loose = "", re2.compile(b"")
+            continue
+        tried.setdefault(other, Reading(pattern, f"[The pattern {why}, so it was searched {how}.]"))
+    return Readings(list(tried.values()), fault)
 
 
-def _loosened(token: str) -> str:
-    if token in ("^", "$", r"\b", r"\B", r"\A", r"\z"):
-        return "(?:.{0})"
-    if token[0] == "[" and re.search(r"[\^&~]|--|\\[^wds.-]|[^ -~]|.\[", token):
-        return _ANY_CHARACTER
-    if token == "." or re.match(r"\\[pPxWDSC0-7]", token):
-        return _ANY_CHARACTER
-    if token in (r"\<", r"\>"):  # word edges to rg, plain characters to RE2
-        return token[1]
-    return token if token.isascii() else r"(?:[\x80-\xff].{0,3})"
+def as_text(text: str) -> str:
+    """The regex that matches exactly `text`."""
+    return re.sub(_SPECIAL, r"\\\g<0>", text)
+
+
+def _other_readings(source: str, *, is_regex: bool) -> list[tuple[str, str]]:
+    found = []
+    if not is_regex or not _SURELY_REGEX.search(source):
+        found.append((as_text(source), "as plain text"))
+    parts = re.split(r"\\?\|", source)
+    if not is_regex and all(parts):
+        found.append(("|".join(map(as_text, parts)), "as plain texts, split at each |"))
+    if re.search(r"\\[|<>]|\\\{\d|\\\+", source):
+        words = _replaced(source, {r"\|": "|", r"\<": r"\b", r"\>": r"\b"})
+        found.append((words, r"with grep's \| as | and \< \> as \b"))
+        swapped = {f"\\{sign}": sign for sign in "(){}+?|"} | {sign: f"\\{sign}" for sign in "(){}+?|"}
+        found.append((_replaced(source, swapped | {r"\<": r"\b", r"\>": r"\b"}), "in grep's basic syntax"))
+    if not source.isascii():
+        found.append((_replaced(source, {r"\b": "", r"\w": r"[\pL\pN_]"}), r"without \b, which knows only ASCII"))
+        found += [(unicodedata.normalize(form, source), f"with its accents as {form}") for form in ("NFC", "NFD")]
+    return found
+
+
+def _replaced(source: str, replacements: dict[str, str]) -> str:
+    return _ESCAPE_OR_CHARACTER.sub(lambda token: replacements.get(token[0], token[0]), source)

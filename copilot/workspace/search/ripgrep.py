@@ -1,64 +1,169 @@
 """Letting rg, where there is one, rule files out. Visibility and the search itself stay ours."""
 
+import codecs
 import os
+import re
 import subprocess
 from collections import deque
 from collections.abc import Iterator
-from itertools import islice
+from itertools import filterfalse, islice
+from operator import attrgetter
+from typing import NamedTuple
 
+from copilot.patch.notebook import is_notebook
+from copilot.workspace.disk import MAX_FILE_BYTES
 from copilot.workspace.files import Workspace
-from copilot.workspace.programs import find_program
-from copilot.workspace.search.pattern import Pattern
+from copilot.workspace.globs import Glob
+from copilot.workspace.search.prefilter import Prefilter
 
-_UNAIDED_FILES = 500  # searched before rg is worth starting; a common pattern fills its result within them
-_BATCH_FOLDERS = 250
-_BATCH_SECONDS = 2
-_OPTIONS = "--no-config --no-messages --no-ignore --hidden --text --no-unicode --no-mmap --max-depth=1 -j1 -l -0"
+_OPTIONS = "--no-config --no-messages --no-ignore --hidden --no-unicode --no-mmap --max-depth=1 -l -0"
+_FIRST_BATCH_FOLDERS = 100  # a common pattern fills its result within them
+_BATCH_FOLDERS = 700
+_BATCH_SECONDS = 10
 
-_Batch = tuple[list[str], "subprocess.Popen[bytes]"]
+# Judging every folder of a large tree costs half as much as rg's whole search, and only saves rg work. So past the
+# first ones, a folder is judged in advance only if it is crowded or has a name that is often ignored.
+_JUDGED_FOLDERS = 200
+_CROWDED = 100
+_OFTEN_IGNORED = ("node_modules", "site-packages", "vendor", "target", "build", "dist", "out", "venv", "__pycache__")
+# Likewise, the size and encoding of a file with such a name are not looked up in advance.
+_PLAIN_SOURCE = (
+    ".c", ".h", ".py", ".go", ".rs", ".java", ".ts", ".tsx", ".cc", ".cpp", ".hpp", ".cs", ".rb", ".php", ".kt",
+    ".swift", ".md", ".rst", ".S", ".sh", ".dts", ".dtsi", ".yaml", "Makefile", "Kconfig",
+)  # fmt: skip
 
 
-def candidates(workspace: Workspace, top: str, pattern: Pattern) -> Iterator[str]:
-    """The files of `workspace.walk(top)` that might match, in the same order."""
-    program = find_program("rg", workspace.visibility.top)
-    if not (program and pattern.loose_source):
-        yield from workspace.walk(top)
-        return
-    folders, searched = workspace.folders(top), 0
-    while searched < _UNAIDED_FILES and (folder := next(folders, None)) is not None:
-        yield from (files := workspace.files_in(folder))
-        searched += len(files)
-    command = [program, *_OPTIONS.split(), *["-i"] * pattern.ignore_case, "-e", pattern.loose_source, "--"]
+class Folder(NamedTuple):
+    path: str
+    names: list[str]  # of its regular files, hidden ones too
+
+
+class Verdict(NamedTuple):
+    folder: str
+    names: set[str] | None  # the files in it that might match; None if rg could not tell
+
+
+def unjudged_folders(workspace: Workspace, top: str) -> Iterator[Folder]:
+    """The folders of `workspace.folders(top)` in the same order, and perhaps some hidden ones among them."""
+    suspects = set(_OFTEN_IGNORED)
+    waiting = deque([top])
+    opened = 0
+    while waiting:
+        path = waiting.popleft()
+        folders, files = _scan(workspace.absolute(path))
+        name = path.rpartition("/")[2]
+        is_suspect = name in suspects or name.startswith(".") or len(folders) + len(files) > _CROWDED
+        if (is_suspect or opened < _JUDGED_FOLDERS) and not is_walked(workspace, top, path):
+            suspects.add(name)
+            continue
+        opened += 1
+        yield Folder(path, files)
+        prefix = os.path.join(path, "")
+        waiting += [prefix + name for name in sorted(folders)]
+
+
+def is_walked(workspace: Workspace, top: str, folder: str) -> bool:
+    """Whether a walk from `top` enters `folder`. It enters a dependency only if it starts in one."""
+    if folder == top or not (found := workspace.visibility.locate(folder)):
+        return True
+    area, path = found
+    start = workspace.visibility.locate(top)
+    layers = area.layers_for(start[1], named=True) if start and start[0] is area else area.layers
+    return not (path and layers.hidden_by(area.prefix + path, folder=True))
+
+
+def _scan(folder: str) -> tuple[list[str], list[str]]:
+    try:
+        with os.scandir(folder) as found:
+            entries = list(filterfalse(os.DirEntry.is_symlink, found))
+    except OSError:
+        return [], []  # rg will fail on it too
+    # `filter` and `map` keep the loop over each of 100,000 entries out of Python.
+    folders = [entry.name for entry in filter(os.DirEntry.is_dir, entries)]
+    return folders, list(map(attrgetter("name"), filter(os.DirEntry.is_file, entries)))
+
+
+def verdicts(
+    program: str, workspace: Workspace, folders: Iterator[Folder], prefilter: Prefilter, glob: Glob | None
+) -> Iterator[Verdict]:
+    """In the order of `folders`, those that may hold a match. While rg searches some, we list the next."""
+    command = [program, *_OPTIONS.split(), "-e", str(prefilter.rarest), *(["-i"] if prefilter.ignore_case else [])]
+    if glob:
+        folders = _fitting(folders, glob)
     running: deque[_Batch] = deque()
     try:
-        while batch := list(islice(folders, _BATCH_FOLDERS)):
-            process = subprocess.Popen(
-                command + [f"./{folder}" for folder in batch],
-                cwd=workspace.root,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-            )
-            running.append((batch, process))
-            if len(running) > (os.cpu_count() or 1):
-                yield from _survivors(workspace, *running.popleft())
+        while batch := list(islice(folders, _BATCH_FOLDERS if running else _FIRST_BATCH_FOLDERS)):
+            running.append(_Batch(command + (_name_options(batch) if glob else []), workspace, batch))
+            if len(running) > 1:
+                yield from running.popleft().verdicts()
         while running:
-            yield from _survivors(workspace, *running.popleft())
+            yield from running.popleft().verdicts()
     finally:
-        for _, process in running:
-            process.kill()
-            process.communicate()
+        for unneeded in running:
+            unneeded.stop()
 
 
-def _survivors(workspace: Workspace, batch: list[str], process: "subprocess.Popen[bytes]") -> Iterator[str]:
+def _fitting(folders: Iterator[Folder], glob: Glob) -> Iterator[Folder]:
+    for path, names in folders:
+        prefix = os.path.join(path, "")
+        fitting = [name for name in names if glob.matches(prefix + name)]
+        if fitting or not names:  # one without names may be unreadable, which must be said
+            yield Folder(path, fitting)
+
+
+def _name_options(batch: list[Folder]) -> list[str]:
+    """Options that spare rg the files whose endings the glob never fits."""
+    endings = {name.rpartition(".")[2] for folder in batch for name in folder.names}
+    if len(endings) > 50 or not all(re.fullmatch(r"[A-Za-z0-9]+", ending) for ending in endings):
+        return []
+    return [f"--glob=*{ending}" for ending in endings]
+
+
+class _Batch:
+    """One rg, searching the files that lie directly in some folders."""
+
+    def __init__(self, command: list[str], workspace: Workspace, folders: list[Folder]) -> None:
+        self._folders = [folder.path for folder in folders]
+        self._kept: dict[str, set[str]] = {}  # by folder
+        for path, names in folders:
+            place = os.path.join(workspace.absolute(path), "")
+            if kept := {name for name in names if not name.endswith(_PLAIN_SOURCE) and _is_beyond_rg(place + name)}:
+                self._kept[path] = kept
+        limit = [f"--max-filesize={MAX_FILE_BYTES}"] if self._kept else []  # which makes rg look up every size
+        self._process = subprocess.Popen(
+            [*command, *limit, "--", *(os.path.join(".", path) for path in self._folders)],
+            cwd=workspace.root,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        )
+
+    def verdicts(self) -> list[Verdict]:
+        try:
+            output = self._process.communicate(timeout=_BATCH_SECONDS)[0]
+        except subprocess.TimeoutExpired:
+            self.stop()
+        if self._process.returncode not in (0, 1):  # it could not read something
+            return [Verdict(folder, None) for folder in self._folders]
+        for path in os.fsdecode(output).split("\0")[:-1]:
+            folder, name = os.path.split(path.removeprefix("./"))
+            self._kept.setdefault(folder, set()).add(name)
+        return [Verdict(folder, self._kept[folder]) for folder in self._folders if folder in self._kept]
+
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.communicate()
+
+
+def _is_beyond_rg(path: str) -> bool:
+    """Whether rg must not rule on a file: we skip it and say so, or read other text in it than rg does."""
     try:
-        listed = os.fsdecode(process.communicate(timeout=_BATCH_SECONDS)[0]).split("\0")
-    except subprocess.TimeoutExpired:  # probably on a file of gigabytes, which we skip
-        process.kill()
-        process.communicate()
-    if process.returncode not in (0, 1):  # it read the pattern differently, or could not read something
-        yield from (file for folder in batch for file in workspace.files_in(folder))
-        return
-    found = {name.removeprefix("./") for name in listed if name} | workspace.staged.keys()
-    holding = {file.rpartition("/")[0] for file in found}
-    yield from (file for folder in batch if folder in holding for file in workspace.files_in(folder) if file in found)
+        size = os.stat(path).st_size
+        if size > MAX_FILE_BYTES or is_notebook(path):
+            return True
+        if size % 4:
+            return False
+        with open(path, "rb", buffering=0) as file:
+            return file.read(4) in (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)
+    except OSError:
+        return True

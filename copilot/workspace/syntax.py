@@ -1,21 +1,16 @@
 """The definitions in a source file, as a parser sees them."""
 
-import json
 import os
 import re
-import warnings
-from collections.abc import Iterator
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from copilot.patch.diff import changed_spans
 from copilot.text import bare_lines, one_line, well_formed, with_lf
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
 MAX_PARSED_CHARS = 2_000_000
-_WHOLE_CHECK_CHARS = 100_000
 # The parser counts each node's column from the start of its line, so a minified line would take quadratic time.
 _MAX_LINE_CHARS = 2000
 _MAX_NESTING = 8  # owners that are named
@@ -220,53 +215,3 @@ def _first_decorator(node: "SgNode") -> "SgNode":
             first = before
         before = before.prev()
     return first
-
-
-def broken_by(path: str, before: str, after: str) -> str | None:
-    """What is wrong with `after`, if it does not parse although `before` did."""
-    if len(after) > _WHOLE_CHECK_CHARS and not any(_fault(path, part) for part in _changed_blocks(before, after)):
-        return None
-    if len(after) > MAX_PARSED_CHARS * 4:
-        return None
-    fault = _fault(path, after)
-    return fault if fault and not (before and _fault(path, before)) else None
-
-
-def _changed_blocks(before: str, after: str) -> Iterator[str]:
-    """Both versions of each top-level block that changed. If they parse alone, a long file need not be parsed."""
-    old, new = bare_lines(before), bare_lines(after)
-    for a, b, c, d in changed_spans(old, new):
-        for lines, start, end in ((old, a, b), (new, c, d)):
-            start = next((n for n in range(start - 1, 0, -1) if _opens_block(lines, n)), 0)
-            end = next((n for n in range(end + 1, len(lines)) if _opens_block(lines, n)), len(lines))
-            yield "\n".join([*lines[start:end], ""])
-
-
-def _opens_block(lines: list[str], index: int) -> bool:
-    return lines[index][:1].isalpha() and not re.match(r"(else|elif|except|finally)\b|@", lines[index])
-
-
-def _fault(path: str, text: str) -> str | None:
-    language, ending = language_of(path), os.path.splitext(path)[1].lower()
-    try:
-        if language == "python":  # tree-sitter lets wrong indentation pass
-            import ast
-
-            with warnings.catch_warnings(action="ignore"):
-                ast.parse(text)
-        elif ending == ".json":
-            json.loads(text)
-        elif ending == ".toml":
-            import tomllib
-
-            tomllib.loads(text)
-        elif language and text.strip():
-            # A token that the parser had to make up has no text.
-            missing: Any = {"regex": "^$", "not": {"has": {"regex": ""}}}
-            if node := _tree(text, language).find(any=[{"kind": "ERROR"}, {"all": [missing]}]):
-                return f"syntax error near line {node.range().start.line + 1}"
-    except SyntaxError as error:
-        return f"syntax error at line {error.lineno}: {error.msg}"
-    except (ValueError, RecursionError, MemoryError) as error:
-        return f"syntax error: {error}"
-    return None

@@ -1,20 +1,21 @@
 """The files that are ranked, and their index. All work is bounded by counts, so load never changes a result."""
 
-import contextlib
 import copy
 import heapq
 import os
+from collections import defaultdict
 from collections.abc import Generator
 from typing import NamedTuple
 
 from copilot.cancel import CancelToken
-from copilot.context.finding.index import Index, Stamp, stamp_of
-from copilot.context.finding.kinds import Kind, kind_of, kind_of_folder
-from copilot.context.finding.query import Query
+from copilot.context.finding.index import Index, Part, Stamp, stamp_of
+from copilot.context.finding.kinds import Kind, kind_of, kind_of_folder, kinds_asked_for
+from copilot.context.finding.query import Mention, Query
 from copilot.context.finding.terms import path_clues
 from copilot.errors import Refusal
 from copilot.events import Event, Notice, Waiting
 from copilot.folders import cache_dir, project_key
+from copilot.patch.notebook import is_notebook
 from copilot.text import counted
 from copilot.workspace.files import Workspace
 from copilot.workspace.shown import from_bytes
@@ -22,9 +23,13 @@ from copilot.workspace.shown import from_bytes
 MAX_FILE_BYTES = 1 << 20  # a larger file is read only if the query names it
 MAX_INDEXED_FILES, MAX_INDEXED_BYTES = 25_000, 64 << 20
 _MAX_NAMED_FILE_BYTES = 8 << 20
-_STORED_FROM_BYTES = 100_000  # less is quicker to read again
+_MAX_OTHER_FILE_BYTES = 200_000  # more than settings or a template ever take: it is data
+_SMALL_PROJECT_FILES, _SMALL_PROJECT_BYTES = 1500, 8 << 20
+_STORED_FROM_BYTES = 20_000  # less is quicker to read again
 _SLOW_BYTES = 4 << 20
 _MINIFIED_LINE_CHARS = 1000  # on average
+
+Shelves = dict[Kind, dict[str, Stamp]]  # the files to index; each kind is stored apart
 
 
 class Effort(NamedTuple):
@@ -33,10 +38,17 @@ class Effort(NamedTuple):
     chosen_bytes: int  # then ranked there
     examined_bytes: int  # of the best files, which are cut into pieces
     parses_short_files: bool
+    reads_every_kind: bool  # otherwise a large project's tests and docs are read only if the query asks for them
 
 
-QUICK = Effort(MAX_INDEXED_FILES, 40 << 20, 1 << 20, 800_000, parses_short_files=False)
-THOROUGH = Effort(1_000_000, 2 << 30, 8 << 20, 32 << 20, parses_short_files=True)
+QUICK = Effort(MAX_INDEXED_FILES, 40 << 20, 800_000, 500_000, parses_short_files=False, reads_every_kind=False)
+THOROUGH = Effort(1_000_000, 2 << 30, 8 << 20, 32 << 20, parses_short_files=True, reads_every_kind=True)
+
+
+class Listed(NamedTuple):
+    files: list[str]
+    has_all_source: bool
+    has_all: bool
 
 
 class Reader:
@@ -59,67 +71,94 @@ def shown_text(workspace: Workspace, path: str) -> str:
     return shown.text if shown else ""
 
 
-def list_files(workspace: Workspace, query: Query, limit: int, cancel: CancelToken) -> list[str]:
-    """Visible files, up to the folder that passes `limit`. Folders named like the query come first, and tests last."""
+def list_files(workspace: Workspace, query: Query, effort: Effort, cancel: CancelToken) -> Listed:
+    """Visible files, as far as the effort goes. Source comes first, and in it the folders named like the query."""
     clues = path_clues(query.terms)
+    wants_all = effort.reads_every_kind or bool(kinds_asked_for(query)) or any(map(_may_be_file, query.mentions))
     files: list[str] = []
-    waiting = [(0, Kind.SOURCE, 0, "")]
+    waiting = [(False, 0, 0, "")]  # whether a folder is beside the source, how unlike the query, how deep, its path
     listed = 0
-    while waiting and listed <= limit:
+    while waiting and listed <= (_SMALL_PROJECT_FILES if waiting[0][0] and not wants_all else effort.listed_files):
         cancel.raise_if_cancelled()
-        unlikeness, _, depth, folder = heapq.heappop(waiting)
+        _, unlikeness, depth, folder = heapq.heappop(waiting)
         listing, prefix = workspace.listing(folder), folder and folder + "/"
         files += [prefix + name for name in listing.files]
         listed += max(len(listing.files), 1)
         for name in listing.folders:
             if (kind := kind_of_folder(prefix + name)) != Kind.UNREAD:
                 is_clue = any(map(name.lower().__contains__, clues))
-                heapq.heappush(waiting, (unlikeness - is_clue, kind, depth + 1, prefix + name))
-    return files
+                heapq.heappush(waiting, (kind != Kind.SOURCE, unlikeness - is_clue, depth + 1, prefix + name))
+    return Listed(files, has_all_source=not waiting or waiting[0][0], has_all=not waiting)
 
 
-def indexed_files(workspace: Workspace, files: list[str]) -> dict[str, Stamp] | None:
-    """All the source among `files`, and as much else as fits. None if the source itself does not fit."""
-    if len(files) > MAX_INDEXED_FILES:
+def _may_be_file(mention: Mention) -> bool:
+    return kind_of(mention.path.rpartition("/")[2]) != Kind.OTHER
+
+
+def files_to_index(workspace: Workspace, listed: Listed, query: Query, effort: Effort) -> Shelves | None:
+    """All the source, and each other kind that is wanted and fits. None if the source itself is too much."""
+    if not listed.has_all_source:
         return None
-    stamps: dict[str, Stamp] = {}
-    total = 0
-    for kind, path in sorted((kind_of(path), path) for path in files):
-        if kind == Kind.UNREAD:
-            break
-        with contextlib.suppress(OSError):
+    by_kind = defaultdict(list)
+    for path in listed.files:
+        kind = kind_of(path)
+        by_kind[Kind.OTHER if kind == Kind.PROSE and "/" not in path else kind].append(path)  # a README always counts
+    wanted = set(Kind) if effort.reads_every_kind else {Kind.SOURCE, Kind.OTHER, *kinds_asked_for(query)}
+    is_small = listed.has_all and len(listed.files) <= _SMALL_PROJECT_FILES
+    shelves: Shelves = {}
+    count = size = 0
+    for kind in sorted(by_kind.keys() - {Kind.UNREAD}, key=lambda kind: (kind not in wanted, kind)):
+        if kind not in wanted and not is_small and size:
+            continue
+        stamps = _stamps(workspace, by_kind[kind], kind) if count + len(by_kind[kind]) <= MAX_INDEXED_FILES else None
+        room = (MAX_INDEXED_BYTES if kind in wanted or not size else _SMALL_PROJECT_BYTES) - size
+        if stamps is not None and _size_of(stamps) <= room:
+            shelves[kind], count, size = stamps, count + len(stamps), size + _size_of(stamps)
+        elif not shelves:
+            return None
+    return shelves
+
+
+def _stamps(workspace: Workspace, paths: list[str], kind: Kind) -> dict[str, Stamp]:
+    stamps, limit = {}, _MAX_OTHER_FILE_BYTES if kind == Kind.OTHER else MAX_FILE_BYTES
+    for path in paths:
+        try:
             stamp = stamp_of(os.stat(workspace.absolute(path)))
-            if stamp.size > MAX_FILE_BYTES:
-                continue
-            total += stamp.size
-            if total > MAX_INDEXED_BYTES:
-                return None if kind == Kind.SOURCE else stamps
+        except OSError:
+            continue
+        if stamp.size <= (_MAX_NAMED_FILE_BYTES if is_notebook(path) else limit):  # most of a notebook is images
             stamps[path] = stamp
     return stamps
 
 
-def current_index(workspace: Workspace, stamps: dict[str, Stamp], cancel: CancelToken) -> Generator[Event, None, Index]:
+def _size_of(stamps: dict[str, Stamp]) -> int:
+    return sum(stamp.size for stamp in stamps.values())
+
+
+def current_index(workspace: Workspace, shelves: Shelves, cancel: CancelToken) -> Generator[Event, None, Index]:
     """The index of exactly these files. Only those that changed since it was stored are read."""
-    is_stored = sum(stamp.size for stamp in stamps.values()) >= _STORED_FROM_BYTES
-    file = cache_dir() / "index" / (project_key(workspace.root) + ("" if workspace.masker.enabled else "-unmasked"))
-    index = Index.load(file) if is_stored else Index()
-    has_changed = index.keep_only(stamps)
-    unread = [path for path in stamps if path not in index.entries]
-    total, done = sum(stamps[path].size for path in unread), 0
+    name = project_key(workspace.root) + ("" if workspace.masker.enabled else "-unmasked")
+    parts: dict[Kind, Part] = {}
+    unread: dict[str, Stamp] = {}
+    for kind, stamps in shelves.items():
+        file = cache_dir() / "index" / f"{name}-{kind.name.lower()}"
+        parts[kind] = part = Part(file if _size_of(stamps) >= _STORED_FROM_BYTES else None, stamps)
+        unread |= {path: stamp for path, stamp in stamps.items() if path not in part.entries}
+    total, done = _size_of(unread), 0
     if total >= _SLOW_BYTES:
         yield Notice(f"Indexing {counted(len(unread), 'file')}. Next time only those that changed are read.")
     reader = Reader(workspace)
-    for path in unread:
-        cancel.raise_if_cancelled()
-        add_file(index, path, reader.text(path), stamps[path])
-        before, done = done, done + stamps[path].size
-        if total >= _SLOW_BYTES and done >> 20 > before >> 20:
-            yield Waiting(f"Indexing, {100 * done // total}%")
-    if is_stored and (has_changed or unread):
-        index.save(file)
-    return index
+    for kind, part in parts.items():
+        for path in filter(unread.__contains__, shelves[kind]):
+            cancel.raise_if_cancelled()
+            add_file(part, path, reader.text(path), unread[path])
+            before, done = done, done + unread[path].size
+            if total >= _SLOW_BYTES and done >> 20 > before >> 20:
+                yield Waiting(f"Indexing, {100 * done // total}%")
+        part.save()
+    return Index(list(parts.values()))
 
 
-def add_file(index: Index, path: str, text: str, stamp: Stamp | None = None) -> None:
+def add_file(part: Part, path: str, text: str, stamp: Stamp | None = None) -> None:
     is_minified = len(text) > _MINIFIED_LINE_CHARS * (text.count("\n") + 5)
-    index.add(path, "" if is_minified else text, stamp, is_code=kind_of(path) == Kind.SOURCE)
+    part.add(path, "" if is_minified else text, stamp, is_code=kind_of(path) == Kind.SOURCE)

@@ -5,23 +5,17 @@ from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from copilot.context.finding.index import Field, Index
-from copilot.context.finding.kinds import Kind, kind_of, without_ending
+from copilot.context.finding.kinds import Kind, kind_of, kinds_asked_for, without_ending
 from copilot.context.finding.pointers import Pointer
 from copilot.context.finding.query import Query
 from copilot.context.finding.terms import terms_in
 
 _MAX_TERMS = 60
-_CANDIDATES = 150  # by each kind of evidence
+_CANDIDATES = 60  # by each kind of evidence
 _SATURATION, _LENGTH_SHARE = 1.8, 0.6  # BM25's k1 and b
 _LEAST_TOPICALITY = 0.35
 # Other files repeat the words of the source that is wanted, unless the title asks for their kind.
 _HANDICAPS = {Kind.SOURCE: 0, Kind.OTHER: 0.6, Kind.TEST: 1, Kind.EXAMPLE: 1, Kind.PROSE: 1}
-_ASKING_FOR = {
-    Kind.OTHER: "config configuration settings workflow template stylesheet",
-    Kind.TEST: "test spec",
-    Kind.EXAMPLE: "example benchmark",
-    Kind.PROSE: "docs documentation documented readme guide changelog",
-}
 
 
 class FileEvidence(NamedTuple):
@@ -52,6 +46,7 @@ def rarity(holders: int, total: int) -> float:
 class FileScorer:
     def __init__(self, index: Index, query: Query) -> None:
         self._index, self._query = index, query
+        self._kinds_asked_for = kinds_asked_for(query)
         self._total = len(index.entries)
         self._sources = {path for path, entry in index.entries.items() if entry.is_code} or set(index.entries)
         self._in_text = {term: index.counts(term) for term in query.terms}
@@ -138,8 +133,7 @@ class FileScorer:
 
     def _handicap(self, path: str) -> float:
         kind = kind_of(path)
-        is_asked_for = any(term in self._query.title_terms for term in terms_in(_ASKING_FOR.get(kind, "")))
-        return _HANDICAPS.get(kind, 1.2) * (0.1 if is_asked_for and not self._query.is_report else 1)
+        return _HANDICAPS.get(kind, 1.2) * (0.1 if kind in self._kinds_asked_for else 1)
 
 
 def _pointed_at(pointers: list[Pointer]) -> tuple[dict[str, float], dict[str, float]]:

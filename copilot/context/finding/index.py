@@ -7,8 +7,7 @@ import re
 import sys
 import time
 from array import array
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
@@ -16,11 +15,13 @@ from zlib import crc32
 
 from copilot.context.finding.kinds import without_ending
 from copilot.context.finding.terms import count_terms, name_key
+from copilot.errors import Refusal
 from copilot.folders import make_private, private_opener
+from copilot.workspace.disk import read_regular
 
 MAX_CACHE_BYTES = 256 << 20  # for all projects together
-_FORMAT = f"1 {marshal.version} {sys.byteorder}"  # raise the number whenever the terms of a text change
-_BUCKETS = 4096
+_FORMAT = f"2 {marshal.version} {sys.byteorder}"  # raise the number whenever the terms of a text change
+_BUCKETS = 1024
 _SETTLING_NANOSECONDS = 2_000_000_000  # the coarsest tick of a file system's clock
 # A rough guess at what a file defines, in any language. Only the best files are parsed.
 _DEFINED = re.compile(
@@ -61,21 +62,22 @@ def stamp_of(status: os.stat_result) -> Stamp:
     return Stamp(status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
 
 
-class Index:
-    """Each posting is 64 bits: a term's hash (32), a file's number (24) and a count (8). No text is kept."""
+class Part:
+    """The index of some files. A posting is 64 bits: a term's hash (32), a file's number (24) and a count (8)."""
 
-    def __init__(self) -> None:
+    def __init__(self, file: Path | None = None, stamps: Mapping[str, Stamp] = {}) -> None:
+        """What `file` has stored of the files that still have these `stamps`."""
         self.entries: dict[str, Entry] = {}
+        self._file = file
         self._paths: list[str] = []  # by number; empty where the file has changed or gone
-        self._buckets: defaultdict[int, array[int]] = defaultdict(lambda: array("Q"))
+        self._buckets: list[array[int]] = [array("Q") for _ in range(_BUCKETS)]
         self._settled_before = time.time_ns() - _SETTLING_NANOSECONDS
-
-    def keep_only(self, stamps: dict[str, Stamp]) -> bool:
-        """Forget each file that is not among `stamps`, or has changed. True if there was one."""
+        if file:
+            self._load(file)
         stale = [path for path, entry in self.entries.items() if stamps.get(path) != entry.stamp]
         for path in stale:
             self._paths[self.entries.pop(path).number] = ""
-        return bool(stale)
+        self._has_changed = bool(stale)
 
     def add(self, path: str, text: str, stamp: Stamp | None, *, is_code: bool) -> None:
         counts = count_terms(text)
@@ -83,6 +85,7 @@ class Index:
         settled = tuple(stamp) if stamp and stamp.changed < self._settled_before else ()
         self.entries[path] = Entry(len(self._paths), settled, sum(counts.values()), is_code)
         self._paths.append(path)
+        self._has_changed = True
         folder, _, name = path.rpartition("/")
         self._post(Field.TEXT, counts)
         self._post(Field.FOLDER, count_terms(folder))
@@ -99,32 +102,30 @@ class Index:
             key = crc32(term.encode(), seed)
             buckets[key % _BUCKETS].append(key << 32 | number | (count if count < 255 else 255))
 
-    def counts(self, term: str, field: Field = Field.TEXT) -> dict[str, int]:
-        """How often each file holds `term`."""
+    def counts(self, term: str, field: Field) -> dict[str, int]:
         key, paths = crc32((field + term).encode()), self._paths
-        postings = self._buckets.get(key % _BUCKETS, ())
+        postings = self._buckets[key % _BUCKETS]
         found = {paths[posting >> 8 & 0xFFFFFF]: posting & 0xFF for posting in postings if posting >> 32 == key}
         found.pop("", None)
         return found
 
-    @classmethod
-    def load(cls, file: Path) -> "Index":
-        index = cls()
-        with contextlib.suppress(OSError):
-            data = memoryview(file.read_bytes())
+    def _load(self, file: Path) -> None:
+        with contextlib.suppress(OSError, Refusal):
+            data = memoryview(read_regular(file, MAX_CACHE_BYTES))
             if data[:4] == _checksum(data[4:]):
-                entries, index._paths, buckets = marshal.loads(data[4:])
-                index.entries = {path: Entry(*entry) for path, entry in entries.items()}
-                index._buckets.update((key, array("Q", postings)) for key, postings in buckets.items())
+                entries, self._paths, buckets = marshal.loads(data[4:])
+                self.entries = {path: Entry(*entry) for path, entry in entries.items()}
+                self._buckets = [array("Q", postings) for postings in buckets]
                 os.utime(file)  # the least recently used are deleted first
-        return index
 
-    def save(self, file: Path) -> None:
-        """Replace `file` in one step, if that is possible. Of several runs at once, the last one wins."""
+    def save(self) -> None:
+        """Replace the file in one step, if that is possible. Of several runs at once, the last one wins."""
+        if not ((file := self._file) and self._has_changed):
+            return
         if len(self._paths) > len(self.entries) * 5 // 4:
             self._compact()
         entries = {path: tuple(entry) for path, entry in self.entries.items()}
-        data = marshal.dumps((entries, self._paths, {key: found.tobytes() for key, found in self._buckets.items()}))
+        data = marshal.dumps((entries, self._paths, [postings.tobytes() for postings in self._buckets]))
         draft = file.with_name(f"{file.name}.{os.urandom(6).hex()}")
         with contextlib.suppress(OSError):
             try:
@@ -139,11 +140,24 @@ class Index:
     def _compact(self) -> None:
         """Drop the postings of forgotten files, and number the others anew."""
         moved = {entry.number: number for number, entry in enumerate(self.entries.values())}
-        for key, postings in self._buckets.items():
+        for key, postings in enumerate(self._buckets):
             numbered = ((posting, posting >> 8 & 0xFFFFFF) for posting in postings)
             self._buckets[key] = array("Q", [at + (moved[old] - old << 8) for at, old in numbered if old in moved])
         self.entries = {path: entry._replace(number=moved[entry.number]) for path, entry in self.entries.items()}
         self._paths = list(self.entries)
+
+
+class Index:
+    def __init__(self, parts: list[Part]) -> None:
+        self._parts = parts
+        self.entries = {path: entry for part in parts for path, entry in part.entries.items()}
+
+    def counts(self, term: str, field: Field = Field.TEXT) -> dict[str, int]:
+        """How often each file has `term`."""
+        found: dict[str, int] = {}
+        for part in self._parts:
+            found |= part.counts(term, field)
+        return found
 
 
 def _checksum(data: bytes | memoryview) -> bytes:

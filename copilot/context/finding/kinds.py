@@ -4,6 +4,8 @@ import re
 from enum import IntEnum
 from functools import lru_cache
 
+from copilot.context.finding.query import Query
+from copilot.context.finding.terms import terms_in
 from copilot.workspace.syntax import language_of
 
 
@@ -38,11 +40,18 @@ _FOLDERS = {
     Kind.TEST: _set("test tests spec specs testdata fixtures e2e mocks testsuite"),
     Kind.EXAMPLE: _set("example examples sample samples demo demos bench benches benchmark benchmarks doc docs"),
 }
+_ASKING_FOR = {
+    Kind.OTHER: "config configuration settings workflow template stylesheet",
+    Kind.TEST: "test spec",
+    Kind.EXAMPLE: "example benchmark",
+    Kind.PROSE: "docs documentation documented readme guide changelog",
+}
 _UNREAD_NAME = re.compile(r"[.-]min\.\w+$|-lock\.\w+$|^(?:RECORD|LICEN[CS]E|COPYING|AUTHORS)\b")
 _TEST_NAME = re.compile(r"^tests?[_.]|[_.-](?:tests?|spec)\.|[a-z0-9](?:Tests?|Spec|IT)\.|^conftest\.")
 _GENERATED_NAME = re.compile(r"\.pb\.|_pb2\b|[._]generated\b|\.g\.\w+$")
 
 
+@lru_cache(maxsize=1 << 15)
 def kind_of(path: str) -> Kind:
     folder, _, name = path.rpartition("/")
     ending = name.rpartition(".")[2].lower()
@@ -78,3 +87,9 @@ def kind_of_folder(folder: str) -> Kind:
 
 def without_ending(name: str) -> str:
     return name.rpartition(".")[0] or name
+
+
+def kinds_asked_for(query: Query) -> list[Kind]:
+    """A long report that mentions a test is still about the source."""
+    asked = (kind for kind, words in _ASKING_FOR.items() if any(term in query.title_terms for term in terms_in(words)))
+    return [] if query.is_report else list(asked)

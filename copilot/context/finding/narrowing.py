@@ -7,7 +7,7 @@ from collections.abc import Generator
 
 from copilot.cancel import CancelToken
 from copilot.context.finding.corpus import MAX_FILE_BYTES, Effort, Reader, add_file
-from copilot.context.finding.index import Index
+from copilot.context.finding.index import Index, Part
 from copilot.context.finding.kinds import Kind, kind_of
 from copilot.context.finding.query import Query
 from copilot.context.finding.terms import STOP_WORDS, path_clues, words_in
@@ -17,6 +17,7 @@ from copilot.text import counted
 from copilot.workspace.files import Workspace
 
 _MAX_NEEDLES = 4
+_MAX_BY_PATH = 2000
 _OPENING_COST_BYTES = 8000  # opening a file takes about as long as searching this much
 _SLOW_FILES = 30_000
 _DEFINITION_BONUS = 2
@@ -30,16 +31,19 @@ def narrowed_index(
     if len(files) > _SLOW_FILES:
         yield Notice(f"Searching {counted(len(files), 'file')}, which are too many to index.")
     needles = _needles(query)
-    hits = yield from _scan(workspace, sorted(files, key=lambda path: -by_path.get(path, 0)), needles, effort, cancel)
+    by_likeness = sorted(files, key=lambda path: -by_path.get(path, 0))
+    hits = yield from _scan(workspace, by_likeness, needles, effort, cancel)
     spread = Counter(needle for found in hits.values() for needle in found)
 
     def cost(path: str, found: dict[bytes, float]) -> float:
         score = by_path.get(path, 0) + sum(math.log(len(files) / spread[needle]) * found[needle] for needle in found)
         return -score if kind_of(path) == Kind.SOURCE else -score / 2
 
-    waiting = [(cost(path, hits.get(path, {})), path) for path in by_path.keys() | hits.keys()]
+    waiting = [
+        (cost(path, hits.get(path, {})), path) for path in {*by_likeness[: min(len(by_path), _MAX_BY_PATH)], *hits}
+    ]
     heapq.heapify(waiting)
-    index, reader, room = Index(), Reader(workspace), effort.chosen_bytes
+    part, reader, room = Part(), Reader(workspace), effort.chosen_bytes
     while waiting and room > 0:
         cancel.raise_if_cancelled()
         path = heapq.heappop(waiting)[1]
@@ -50,9 +54,9 @@ def narrowed_index(
             hits[path] = masked
             heapq.heappush(waiting, (cost(path, masked), path))
             continue
-        add_file(index, path, text)
+        add_file(part, path, text)
         room -= len(text) + _OPENING_COST_BYTES // 8
-    return index
+    return Index([part])
 
 
 def _path_scores(files: list[str], query: Query) -> defaultdict[str, float]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from copilot.cancel import CancelToken
 from copilot.context.finding import file_scores, piece_scores
 from copilot.context.finding.confidence import Confidence, confidence_in
-from copilot.context.finding.corpus import QUICK, Effort, Reader, current_index, indexed_files, list_files
+from copilot.context.finding.corpus import QUICK, Effort, Reader, current_index, files_to_index, list_files
 from copilot.context.finding.file_scores import FileEvidence, FileScorer, weighed
 from copilot.context.finding.piece_scores import PieceEvidence, PieceScorer
 from copilot.context.finding.pieces import Outline, Piece, outline_of
@@ -46,15 +46,15 @@ def rank(
     workspace: Workspace, query: Query, cancel: CancelToken, effort: Effort = QUICK
 ) -> Generator[Event, None, Ranking]:
     """It yields word of its progress when that is slow."""
-    files = list_files(workspace, query, effort.listed_files, cancel)
-    pointers = pointers_of(workspace, query, files)
-    stamps = indexed_files(workspace, files)
-    if stamps is None:
+    listed = list_files(workspace, query, effort, cancel)
+    pointers = pointers_of(workspace, query, listed.files)
+    shelves = files_to_index(workspace, listed, query, effort)
+    if shelves is None:
         from copilot.context.finding.narrowing import narrowed_index
 
-        index = yield from narrowed_index(workspace, files, query, effort, cancel)
+        index = yield from narrowed_index(workspace, listed.files, query, effort, cancel)
     else:
-        index = yield from current_index(workspace, stamps, cancel)
+        index = yield from current_index(workspace, shelves, cancel)
 
     scorer = FileScorer(index, query)
     of_files = scorer.evidence(pointers)

@@ -1,3 +1,4 @@
+import base64
 import contextlib
 import json
 import os
@@ -6,8 +7,11 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import parse_qs
 
 import pytest
+from cryptography.hazmat.primitives.asymmetric import rsa
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 from copilot.cancel import CancelToken
 from copilot.errors import Interrupted
@@ -156,6 +160,13 @@ def test_a_relative_path_means_the_callers_file(quick, tmp_path, monkeypatch):
     assert tell(line, "open(os.environ['GOOGLE_APPLICATION_CREDENTIALS']).read()")["value"] == "mine"
 
 
+def test_a_projects_file_does_not_turn_a_switch_into_a_path(tmp_path, monkeypatch):
+    (tmp_path / "true").touch()
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("SSL_VERIFY", "true")
+    assert environment.for_host(Target("openai/fake"))["SSL_VERIFY"] == "true"
+
+
 def read_once(file):
     content = f"os.path.isfile({str(file)!r}) and open({str(file)!r}).read()"
     return f"sys.cached if hasattr(sys, 'cached') else vars(sys).setdefault('cached', {content})"
@@ -195,6 +206,30 @@ def test_a_rewritten_aws_credentials_file_signs_the_next_request(alone, tmp_path
         file.write_text(f"[default]\naws_access_key_id = {key}\naws_secret_access_key = made-up\n")
         alone.run("ask", "-m", "bedrock/anthropic.claude-sonnet-4-6", "--api-base", bedrock.url, "go", env=env)
     assert "MADEUPNEWKEY" in bedrock.signature
+
+
+class Google(Refusing):
+    """Its access token is the name of the account that asked for it."""
+
+    def do_POST(self):
+        if self.path != "/token":
+            return super().do_POST()
+        form = parse_qs(self.rfile.read(int(self.headers["Content-Length"])).decode())
+        claims = json.loads(base64.urlsafe_b64decode(form["assertion"][0].split(".")[1] + "=="))
+        return self.send_json(200, {"access_token": claims["iss"], "expires_in": 3600})
+
+
+def test_a_rewritten_gcloud_file_signs_the_next_request(alone, tmp_path):
+    alone.opened.append(google := Server(Google))
+    (file := tmp_path / ".config/gcloud/application_default_credentials.json").parent.mkdir(parents=True)
+    key = rsa.generate_private_key(65537, 2048).private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
+    account = {"type": "service_account", "project_id": "made-up", "private_key": key.decode()}
+    env = {"HOME": str(tmp_path), "NO_GCE_CHECK": "true", "VERTEXAI_PROJECT": "made-up", "VERTEXAI_LOCATION": "global"}
+    env["HTTPS_PROXY"] = google.url  # nothing may leave this machine
+    for name in ("old@example.com", "new@example.com"):
+        file.write_text(json.dumps(account | {"client_email": name, "token_uri": f"{google.url}/token"}))
+        alone.run("ask", "-m", "vertex_ai/gemini-2.5-flash", "--api-base", google.url, "go", env=env)
+    assert google.signature == "Bearer new@example.com"
 
 
 def test_many_callers_from_cold_start_one_host_whatever_else_differs(alone):

@@ -1,9 +1,9 @@
 """The caller's side of the host: one request a connection, then events, each a line of JSON."""
 
+import _socket  # `socket` adds nothing that is needed here, and 2 ms to every start
 import contextlib
 import json
 import os
-import socket
 import time
 from collections.abc import Generator, Iterable, Iterator
 from pathlib import Path
@@ -92,10 +92,10 @@ class Connection:
         self._address = address = self._address or registry.address(self._identity)
         return address
 
-    def _connect(self, address: Path, cancel: CancelToken) -> socket.socket:
+    def _connect(self, address: Path, cancel: CancelToken) -> _socket.socket:
         deadline = time.monotonic() + _START_SECONDS
         while True:
-            connection = socket.socket(socket.AF_UNIX)
+            connection = _socket.socket(_socket.AF_UNIX)
             connection.settimeout(SILENCE_SECONDS)
             if connection.connect_ex(os.fspath(address)) == 0:
                 return connection
@@ -110,7 +110,7 @@ class Connection:
 class _Line:
     """A socket to a host, which is killed if it falls silent. `address` is None for this process's own thread."""
 
-    def __init__(self, connection: socket.socket, address: Path | None) -> None:
+    def __init__(self, connection: _socket.socket, address: Path | None) -> None:
         self._socket = connection
         self._address = address
         self._pid_file = registry.pid_file(address) if address else None
@@ -151,7 +151,7 @@ class _Line:
 
     def hang_up(self) -> None:
         with contextlib.suppress(OSError):
-            self._socket.shutdown(socket.SHUT_RDWR)
+            self._socket.shutdown(_socket.SHUT_RDWR)
 
     def close(self) -> None:
         self._socket.close()

@@ -21,7 +21,7 @@ _NOISE = frozenset(
     PARALLEL_SEQ PARALLEL_JOBSLOT PARALLEL_PID PARALLEL_TMP""".split()  # noqa: SIM905
 )
 _NOISE_PREFIXES = ("TERM_", "TMUX", "LC_", "XDG_SESSION_", "PYTHON")
-_PYTHON_LOCATIONS = ("PYTHONHOME", "PYTHONPATH", "PYTHONUSERBASE")
+_PYTHON_LOCATIONS = ("PYTHONHOME", "PYTHONPATH", "PYTHONUSERBASE", "PYTHONNOUSERSITE", "PYTHONPYCACHEPREFIX")
 
 # The host cannot see these being read: C code does it, or code that goes through the whole environment.
 _PROCESS_PREFIXES = ("LD_", "DYLD_", *_PYTHON_LOCATIONS)
@@ -96,6 +96,8 @@ def _portable(name: str, value: str) -> str:
     """`value`, meaning the same from another directory, less any part that would load code from the current one."""
     if name in ("PATH", "PYTHONPATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH"):
         return os.pathsep.join(filter(os.path.isabs, value.split(os.pathsep)))
-    if name.endswith(_PATH_SUFFIXES) and not os.path.isabs(value) and os.path.exists(value):
+    # SSL_VERIFY is a switch or a path, and a project's file named `true` must not become the trusted certificates.
+    is_path = name.endswith(_PATH_SUFFIXES) and value.lower() not in ("true", "false", "1", "0")
+    if is_path and not os.path.isabs(value) and os.path.exists(value):
         return os.path.abspath(value)
     return value

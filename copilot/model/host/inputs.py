@@ -12,6 +12,7 @@ import platform
 import subprocess
 import sys
 from collections.abc import Callable, ItemsView
+from pathlib import Path
 from typing import Any
 
 from copilot.model.host.environment import Environment, without_noise
@@ -21,7 +22,8 @@ _UNWATCHED_FOLDERS = ("/dev/", "/proc/", "/sys/", f"{sys.prefix}/lib/", f"{sys.b
 
 
 class Inputs:
-    def __init__(self) -> None:
+    def __init__(self, own_folder: Path) -> None:
+        self._unwatched = (*_UNWATCHED_FOLDERS, f"{own_folder}/")
         self._environment = without_noise(os.environ)
         self._variables: set[str] = set()
         self._has_run_program = False
@@ -79,7 +81,7 @@ class Inputs:
         if not isinstance(file, str | os.PathLike) or "r" not in mode:
             return
         path = os.fsdecode(file)
-        if path not in self._files and not path.startswith(_UNWATCHED_FOLDERS) and not os.path.isdir(path):
+        if path not in self._files and not path.startswith(self._unwatched) and not os.path.isdir(path):
             self._files[path] = _stamp(path)
 
 

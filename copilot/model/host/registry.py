@@ -5,10 +5,10 @@ lock both picks the one caller who starts it and tells a live host from a dead o
 modification says when the host was last used, and the pid file's when it last showed that it works.
 """
 
+import _socket
 import contextlib
 import hashlib
 import os
-import socket
 import stat
 import sys
 import time
@@ -92,7 +92,10 @@ def pid_file(path: Path) -> Path:
 
 def start(path: Path, environment: Environment, idle_minutes: float) -> bool:
     """Start the host for the socket `path`. False if one lives there already, or is being started."""
-    with open(pid_file(path), "a", opener=private_opener) as lock, socket.socket(socket.AF_UNIX) as listener:
+    with (
+        open(pid_file(path), "a", opener=private_opener) as lock,
+        contextlib.closing(_socket.socket(_socket.AF_UNIX)) as listener,
+    ):
         if not (try_lock(lock.fileno()) and _is_still_at(lock.fileno(), pid_file(path))):
             return False
         lock.truncate(0)

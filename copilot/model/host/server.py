@@ -58,7 +58,7 @@ class _Server:
         self._connections: set[asyncio.Task[None]] = set()
         self._countdown: asyncio.Task[None] | None = None
         self._heartbeat = _Heartbeat(registry.pid_file(self._path))
-        self._inputs = Inputs()
+        self._inputs = Inputs(self._path.parent)
         self._admission = Admission(self._inputs)
 
     def load(self) -> None:
@@ -120,9 +120,7 @@ class _Server:
         self._leave()
 
     def _is_latest(self) -> bool:
-        # Only names and times are looked at: to open the others' pid files would make them inputs of this host.
-        sockets = self._path.parent.glob("*.sock")
-        return self._has_its_files() and max(sockets, key=registry.modified, default=None) == self._path
+        return [host.pid for host in registry.hosts_in(self._path.parent)[:1]] == [os.getpid()]
 
     def _has_its_files(self) -> bool:
         """False once they were removed, as at a logout. Another host may have their names by now."""

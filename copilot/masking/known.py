@@ -9,7 +9,8 @@ from copilot.masking.placeholders import Placeholders
 from copilot.masking.scanning import Span, linear
 
 _START_BYTES = 8  # no learnt secret is shorter
-_MAX_REMEMBERED = 5000
+_MAX_REMEMBERED = 3000
+_MAX_ALTERNATIVES = 3000  # with many more, RE2 falls back on an engine whose time grows with their number
 
 
 class _Finder:
@@ -20,16 +21,25 @@ class _Finder:
         self._lengths: dict[bytes, list[int]] = {}
         for start, length in sorted(shapes, reverse=True):
             self._lengths.setdefault(start, []).append(length)
-        self._starts = linear(b"|".join(b"".join(rb"\x%02x" % byte for byte in start) for start in self._lengths))
+        spelled_out = (b"".join(rb"\x%02x" % byte for byte in start) for start in self._lengths)
+        self._starts = linear(b"|".join(spelled_out)) if len(self._lengths) <= _MAX_ALTERNATIVES else None
+        self._width = len(next(iter(self._lengths)))  # the same for all
 
     def spans(self, data: bytes, is_secret: Callable[[bytes], bool]) -> Iterator[Span]:
+        for start in self._positions(data):
+            ends = (start + length for length in self._lengths[data[start : start + self._width]])
+            if end := next((end for end in ends if end <= len(data) and is_secret(data[start:end])), None):
+                yield Span(start, end)
+
+    def _positions(self, data: bytes) -> Iterator[int]:
+        if not self._starts:
+            starts, width = self._lengths, self._width
+            yield from (at for at in range(len(data)) if data[at : at + width] in starts)
+            return
         at = 0
         while found := self._starts.search(data, at):
-            start = found.start()
-            ends = (start + length for length in self._lengths[found[0]] if start + length <= len(data))
-            if end := next((end for end in ends if is_secret(data[start:end])), None):
-                yield Span(start, end)
-            at = start + 1
+            yield found.start()
+            at = found.start() + 1
 
 
 class Learnt:

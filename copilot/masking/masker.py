@@ -3,7 +3,7 @@
 import re
 import threading
 from bisect import bisect_right
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from functools import cached_property
 
 from copilot.errors import Refusal
@@ -25,10 +25,10 @@ _SHORTEST_TEXT = 8  # that can hold a secret
 class Masker:
     """One run's masker. Any thread may use it."""
 
-    def __init__(self, *, enabled: bool = True, variables: Collection[str] = (), remembers: bool = True) -> None:
+    def __init__(self, *, enabled: bool = True, variables: Iterable[str] = (), remembers: bool = True) -> None:
         """`variables` name further environment variables that hold secrets."""
         self.enabled = enabled
-        self._variables, self._remembers = variables, remembers
+        self._variables, self._remembers = frozenset(variables), remembers
         self._placeholders = Placeholders()
         self._lock = threading.Lock()
         self._supplied: dict[bytes, bytes] = {}  # by placeholder

@@ -50,10 +50,10 @@ _ASSIGNMENT = rb"".join(
         rb"""([^\s"'`]{8})""",
     ]
 )
-_BARE_VALUE = rb"[\w+/~.-]++={0,2}"
+_BARE_VALUE = rb"[\w+/~.-]++(?:(?:=++|[:|%])[\w+/~.-]++){0,6}+={0,2}"
 _QUOTED_VALUE = rb"""(?:[^\s"'`\\]++|\\/)++(?=\\*["'`]|\\[nr]|\s*\Z)"""
 _REST_OF_LINE = rb"""[^\s"'`]{8,128}+(?=[ \t]*(?:[\r\n]|\Z| #))"""
-_UUID = rb"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
+_GROUPS = rb"[A-Za-z0-9]{2,}(?:-[A-Za-z0-9]{4,}){3,}"  # as in a UUID or a licence key
 _NO_VALUE = (
     rb"^[,;)}\]+].*(?:\w\(|\)[,;)}]|\w\.\w)|"  # the code between two strings
     # Templates, addresses, regular expressions, formats and hashes.
@@ -93,9 +93,9 @@ def _is_bare_password(value: bytes) -> bool:
 
 def _is_code(value: bytes) -> bool:
     """Whether a value without quotes is more likely a name or a number, as `cfg.psk2` and `WPA_PSK_V2` are."""
-    if re.fullmatch(_UUID, value):
+    if re.fullmatch(_GROUPS, value):
         return False
-    parts = re.split(rb"[_./-]", value)
+    parts = re.split(rb"[_./:=|%-]", value)
     is_one_case = value.islower() or value.isupper()
     if is_one_case and len(value) < 16 and re.fullmatch(rb"[A-Za-z_]+\d*", value):
         return True
@@ -107,9 +107,9 @@ def _is_secret(value: bytes, kind: Kind) -> bool:
         return False
     if len(value) < 16 and value.islower() and not re.search(rb"\d", value):
         return False  # too short to tell from abbreviations
-    if re.fullmatch(rb"[\w./:-]+", value) and _is_code(value.replace(b":", b".")):
+    if re.fullmatch(rb"[\w./:-]+", value) and _is_code(value):
         return False
-    return kind is Kind.PASSWORD or bool(re.search(rb"[A-Za-z0-9]{8}", value))
+    return kind is Kind.PASSWORD or bool(re.search(rb"[A-Za-z0-9]{8}", value) or re.fullmatch(_GROUPS, value))
 
 
 @lru_cache(maxsize=4096)

@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from copilot.errors import Refusal
 from copilot.masking.placeholders import DIGITS, PLACEHOLDER_PREFIX, PLACEHOLDER_SHAPE
-from copilot.masking.scanning import Span, cached_linear, linear
+from copilot.masking.scanning import Span, cached_linear
 from copilot.text import shorten
 
 _FRAGMENT = DIGITS // 2  # this many digits of a placeholder show that it was there
 _PREFIX = PLACEHOLDER_PREFIX.encode()
 _LIKE_A_PLACEHOLDER = rb"(?i:%s[0-9a-f]{%d})" % (_PREFIX, _FRAGMENT)
+_SUSPECT = rb"\w*(?:(?i:" + _PREFIX + rb")%s)\w*"
 
 
 class Original(NamedTuple):
@@ -66,11 +67,16 @@ def _refuse_damage(
     held = [name for name, secrets in meanings.items() if set(secrets) != {name}]
     digits = [name[len(_PREFIX) :] for name in (*held, *supplied)]
     fragments = {part for whole in digits for part in (whole[:_FRAGMENT], whole[-_FRAGMENT:])}
-    marks = [_LIKE_A_PLACEHOLDER, *([_PREFIX] if digits else []), *sorted(fragments)]
-    compile_ = linear if digits else cached_linear
-    suspects = compile_(rb"\w*(?:%s)\w*" % b"|".join(marks))
-    words = {match[0] for match in suspects.finditer(data)}
-    if words := {word for word in words if not re.fullmatch(rb"[nrt]?" + PLACEHOLDER_SHAPE, word)}:  # as after \n
+
+    def is_damaged(word: bytes) -> bool:
+        if re.fullmatch(rb"[nrt]?" + PLACEHOLDER_SHAPE, word):  # the letter is that of an escape, as in \n
+            return False
+        if re.search(_LIKE_A_PLACEHOLDER, word) or (digits and _PREFIX in word):
+            return True
+        return any(word[at : at + _FRAGMENT] in fragments for at in range(len(word) - _FRAGMENT + 1))
+
+    suspects = cached_linear(_SUSPECT % (rb"|[0-9a-f]{%d}" % _FRAGMENT if digits else b""))
+    if words := set(filter(is_damaged, {match[0] for match in suspects.finditer(data)})):
         words -= {match[0] for text in before for match in suspects.finditer(text)}
     if words:
         raise Refusal(

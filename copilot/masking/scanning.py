@@ -17,6 +17,7 @@ class Span(NamedTuple):
 def linear(pattern: bytes) -> Any:
     options = re2.Options()
     options.encoding, options.max_mem = re2.Options.Encoding.LATIN1, 64 << 20
+    options.log_errors = False
     return re2.compile(pattern, options)
 
 
@@ -52,6 +53,8 @@ def _looks_random(text: str) -> bool:
     if not text.isascii() or len(set(text)) < min(8, len(text) * 2 // 3) or counting * 2 > len(pairs):
         return False
     if len(set(pairs)) * 5 < len(pairs) * 3:  # a part is repeated
+        return False
+    if re.fullmatch(r"[a-z]*(?:[A-Z][a-z]{2,})+", text):  # camel case
         return False
     if sum(len(word) for word in re.findall(r"[A-Z]?[a-z]{2,}", text) if _is_word(word)) * 2 > len(text):
         return False

@@ -60,14 +60,18 @@ _FORMATS = {
     "sk_ live_ pat_ key_ key- api_ secret_ token_": rf"{_ALNUM}{{28,}}",
 }
 # Here the prefix is no part of the secret, and tells the model what the address is for.
-_WEBHOOKS = {
+_IN_ADDRESSES = {
     "hooks.slack.com/services/ hooks.slack.com/workflows/ hooks.slack.com/triggers/": r"[A-Za-z0-9/]{30,}",
     "discord.com/api/webhooks/ discordapp.com/api/webhooks/": rf"\d{{15,22}}/{_URL_SAFE}{{50,}}",
+    "webhook.office.com/webhookb2/": r"[\w@/-]{80,}",
+    "sig=": r"[A-Za-z0-9%+/]{40,}=*",  # Azure's signed addresses
     "api.telegram.org/bot": rf"\d{{6,12}}:{_URL_SAFE}{{35}}",
 }
-_ADDRESSES = {prefix.encode() for prefixes in _WEBHOOKS for prefix in prefixes.split()}
+_ADDRESSES = {prefix.encode() for prefixes in _IN_ADDRESSES for prefix in prefixes.split()}
 _BODIES = {
-    prefix.encode(): body.encode() for prefixes, body in (_FORMATS | _WEBHOOKS).items() for prefix in prefixes.split()
+    prefix.encode(): body.encode()
+    for prefixes, body in (_FORMATS | _IN_ADDRESSES).items()
+    for prefix in prefixes.split()
 }
 _PREFIX_LENGTHS = sorted({len(prefix) for prefix in _BODIES}, reverse=True)
 # A token starts a word, or follows an escape such as \n, %3D or a terminal's colour code.
@@ -78,7 +82,7 @@ _BOUNDARY = rb"(?:^|[^A-Za-z0-9]|\\[nrt]|%[0-9A-F][0-9A-F]|[\[;][0-9]+m)"
 def _starts() -> Any:
     """Finds where a token may start. It compiles many times faster than all the formats would."""
     prefixes = b"|".join(prefix.replace(b".", rb"\.") for prefix in _BODIES)
-    return linear(rb"%s(%s)[\w.+/=:-]{16}" % (_BOUNDARY, prefixes))
+    return linear(rb"%s(%s)[\w.+/=:%%-]{16}" % (_BOUNDARY, prefixes))
 
 
 def vendor_tokens(data: bytes) -> Iterator[Span]:

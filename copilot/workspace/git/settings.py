@@ -60,7 +60,7 @@ class GitSettings:
                     self._read(included, depth + 1, is_certain=is_certain and holds is True)
             elif is_certain and not condition:
                 self._values[f"{section}.{name}"] = value
-            elif (section, name) == ("core", "excludesfile"):
+            elif (section, condition, name) == ("core", "", "excludesfile"):
                 self._possible_excludes.append(value)
 
     def _holds(self, condition: str, file: Path) -> bool | None:

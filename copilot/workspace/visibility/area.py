@@ -23,6 +23,7 @@ VENDOR_FOLDERS = (
     "vendor", "vendor/bundle", "third_party", "deps", "Pods", "Carthage/Checkouts", ".build/checkouts", "lua_modules",
     "renv/library", ".terraform/modules", ".yarn/unplugged",
 )  # fmt: skip
+_LAST_NAMES = {name.rpartition("/")[2] for name in (*_PACKAGE_FOLDERS, *VENDOR_FOLDERS)}
 _ANY_FILE = "\1"  # a name that only a rule for everything matches
 
 
@@ -71,6 +72,8 @@ class Area:
 
     def _is_among_packages(self, path: str, is_folder: bool) -> bool:
         """Whether `path` is or lies in a folder of packages whose whole content is hidden."""
+        if _LAST_NAMES.isdisjoint(path.split("/")):
+            return False
         folders = f"/{path}/" if is_folder else f"/{path}"
         for name in (*_PACKAGE_FOLDERS, *VENDOR_FOLDERS):
             at = folders.find(f"/{name}/")

@@ -1,7 +1,7 @@
 """The layers of rules, applied below one root. Paths here start at the top, and have no links to follow."""
 
 import os
-from collections.abc import Container
+from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,8 +20,6 @@ from copilot.workspace.visibility.ignore_files import (
 from copilot.workspace.visibility.rules import FILE, FOLDER, Rule, Rules
 from copilot.workspace.visibility.secret_names import may_hold_secrets, secret_folder_around, secret_name
 
-__all__ = ["GIT", "Layers"]
-
 _Verdicts = tuple[Rule | None, ...]  # by layer
 _NO_VERDICTS: _Verdicts = (None,) * ALWAYS
 _GIT_FOLDER = Rule("a git directory", "", True, ALWAYS)
@@ -38,6 +36,7 @@ class _Source(NamedTuple):
 class _Folder(NamedTuple):
     """What decides about one folder's entries."""
 
+    plain: set[str]  # subfolders that no rule speaks of, so that a walk need not judge them again as it enters them
     sources: tuple[_Source, ...] = ()
     repository: Repository | None = None
     repository_base: int = 0
@@ -81,9 +80,11 @@ class Layers:
         place = self._base + above
         if sources or any(state.inherited) or place in self._own_parents or may_hold_secrets(place, names):
             return [name for name in names if not self._judge(state, sources, above, name, folders)[0]]
+        names = [name for name in names if name[0] != "." or name.casefold() != ".git"]
         if folders:
             names = [name for name in names if not is_git_folder(place + name)]
-        return [name for name in names if name[0] != "." or name.casefold() != ".git"]
+            state.plain.update(f"{above}{name}/" for name in names)
+        return names
 
     def _relevant(self, state: _Folder, above: str, names: list[str], mark: str) -> tuple[_Source, ...]:
         """The ignore files that have anything to say about `names`, by one match for them all."""
@@ -135,7 +136,7 @@ class Layers:
             verdicts[SECRETS] = Rule(secret.pattern, "", True)
         return verdicts
 
-    def _folder(self, path: str, present: Container[str] = _ANY_NAME) -> _Folder | Rule:
+    def _folder(self, path: str, present: Collection[str] = _ANY_NAME) -> _Folder | Rule:
         folders = self._folders  # what is worked out during a refresh must not outlive it
         if (known := folders.get(path)) is None:
             state = self._handed_down(path) if path else self._at_top()
@@ -152,18 +153,22 @@ class Layers:
             if os.path.lexists(folder / ".git"):  # a worktree may lie inside its bare repository
                 break
         if self._lowest <= SECRETS and (pattern := secret_folder_around(os.path.join(root, ""))):
-            return _Folder(inherited=_with_verdict(_NO_VERDICTS, SECRETS, Rule(pattern, "", True)))
-        return _Folder()
+            return _Folder(set(), inherited=_with_verdict(_NO_VERDICTS, SECRETS, Rule(pattern, "", True)))
+        return _Folder(set())
 
     def _handed_down(self, path: str) -> _Folder | Rule:
         above, slash, name = path[:-1].rpartition("/")
         state = self._folder(above + slash)
-        if isinstance(state, Rule) or self._prefix.startswith(path):  # a rule that would hide the root is skipped
+        if isinstance(state, Rule) or path in state.plain:
+            return state
+        if self._prefix.startswith(path):  # a rule that would hide the root itself is skipped
             return state
         rule, inherited = self._judge(state, state.sources, above + slash, name, True)
         return rule or (state if inherited == state.inherited else state._replace(inherited=inherited))
 
-    def _with_own_rules(self, state: _Folder, path: str, present: Container[str]) -> _Folder:
+    def _with_own_rules(self, state: _Folder, path: str, present: Collection[str]) -> _Folder:
+        if not present and path not in ("", self._prefix) and not (state.repository and state.repository.is_sparse):
+            return state
         found: list[tuple[int, Rules]] = []
         if ".git" in present and os.access(self._base + path + ".git", os.F_OK):
             repository = self._files.repository(path)
@@ -183,7 +188,8 @@ def _in_repository(state: _Folder, repository: Repository, path: str) -> _Folder
     """`state` at the top of a repository, where the git rules of an outer one stop."""
     is_submodule = state.inherited[GIT] and state.tracks(path[:-1], folder=False)
     inherited = _with_verdict(state.inherited, GIT, None) if is_submodule else state.inherited
-    return _Folder(tuple(source for source in state.sources if source.layer != GIT), repository, len(path), inherited)
+    sources = tuple(source for source in state.sources if source.layer != GIT)
+    return _Folder(state.plain, sources, repository, len(path), inherited)
 
 
 def _has_exception(state: _Folder, layer: int, path: str, folder: bool) -> bool:

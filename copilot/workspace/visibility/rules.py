@@ -11,15 +11,9 @@ from typing import NamedTuple
 import re2
 
 from copilot.encoding import decode
+from copilot.workspace.visibility.globs import FILE, FOLDER, regex_for
 
-# Each path is matched with one of these after it. That tells folders from files, and keeps a pattern from also
-# matching what lies below its entry, which git decides by other rules.
-FILE, FOLDER = "/\0f", "/\0d"
-
-_CLASSES = {  # pathspec does not know them
-    "alnum": "a-zA-Z0-9", "alpha": "a-zA-Z", "blank": " \t", "cntrl": "\1-\x1f", "digit": "0-9", "graph": "0-~!-.",
-    "lower": "a-z", "print": "0-~ -.", "punct": ":-@!-.[-`{-~", "space": " \t\r", "upper": "A-Z", "xdigit": "0-9a-fA-F",
-}  # fmt: skip
+__all__ = ["FILE", "FOLDER", "Rule", "Rules", "compiled", "escaped", "hiding_all", "loosens"]
 
 
 class Rule(NamedTuple):
@@ -65,8 +59,6 @@ def escaped(path: str) -> str:
 
 class Rules:
     def __init__(self, patterns: Iterable[str], source: str, *, ignore_case: bool = False) -> None:
-        from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
-
         # re2, since a repository's own patterns must not be able to hang us.
         options = re2.Options()
         options.encoding, options.log_errors = re2.Options.Encoding.LATIN1, False
@@ -76,11 +68,8 @@ class Rules:
         self._ignore_case = ignore_case
         for pattern in patterns:
             try:
-                regex, _ = GitIgnoreSpecPattern.pattern_to_regex(os.fsencode(_marked(pattern.removeprefix("!"))))
-                if regex:
-                    regex = re.sub(rb"\[\^(?![]/-])", b"[^/", regex)  # no class matches a slash
-                    self._set.Add(b"(?m)" + regex.replace(b"^(?:.+/)?", b"(?:^|/)"))
-                    self._rules.append(Rule(pattern, source, not pattern.startswith("!")))
+                self._set.Add(regex_for(pattern.removeprefix("!")))
+                self._rules.append(Rule(pattern, source, not pattern.startswith("!")))
             except (ValueError, re2.error):
                 continue  # git passes over a malformed pattern too
         self._set.Compile()
@@ -128,20 +117,9 @@ def hiding_all(source: str, reason: str = "which is unreadable") -> Rules:
     return Rules(["*"], f"{source} ({reason})")
 
 
-def _marked(pattern: str) -> str:
-    body = re.sub(r"\[:(\w+):\](?=.*\])", lambda name: _CLASSES.get(name[1], name[0]), pattern.removesuffix("/"))
-    if not body.strip("/"):
-        raise ValueError(pattern)
-    if "/" not in body:
-        body = "**/" + body
-    if body.endswith("/**"):
-        body += "/*"
-    return body + (FOLDER if pattern.endswith("/") else "/\0?")
-
-
-def loosens(before: str | bytes, after: str | bytes) -> bool:
+def loosens(before: bytes, after: bytes) -> bool:
     """Whether the second content of an ignore file could show something that the first hides."""
-    old, new = (patterns_in(os.fsencode(content)) for content in (before, after))
+    old, new = patterns_in(before), patterns_in(after)
     if old is None or new is None:
         return True
     still_there = set(new)

@@ -1,0 +1,77 @@
+"""A gitignore pattern as a regular expression. pathspec translates all but the brackets, which it reads unlike git."""
+
+import os
+import re
+import string
+
+# Each path is matched with one of these after it. That tells folders from files, and keeps a pattern from also
+# matching what lies below its entry, which git decides by other rules.
+FILE, FOLDER = "/\0f", "/\0d"
+
+_STAND_IN = "\2"  # for a bracket, while pathspec has the pattern
+_PART = r"(?s)\\.|\[[!^]?+\]?+(?:\[:[^]]*:\]|\\.|[^]\\])*+\]|[\[\2]"
+_MEMBER = r"(?s)\[:([^]]*):\]|\\?(.)(?:-\\?(.))?"
+_GRAPHIC = string.ascii_letters + string.digits + string.punctuation
+_CLASSES = {
+    "alnum": string.ascii_letters + string.digits,
+    "alpha": string.ascii_letters,
+    "blank": " \t",
+    "cntrl": "".join(map(chr, (*range(32), 127))),
+    "digit": string.digits,
+    "graph": _GRAPHIC,
+    "lower": string.ascii_lowercase,
+    "print": _GRAPHIC + " ",
+    "punct": string.punctuation,
+    "space": " \t\r\1",  # a line break in a name is matched as \1
+    "upper": string.ascii_uppercase,
+    "xdigit": string.hexdigits,
+}
+
+
+def regex_for(pattern: str) -> bytes:
+    """Matches bytes, one marked path a line. Raises ValueError for a pattern that git takes to match nothing."""
+    from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
+
+    body, brackets = os.fsencode(pattern.removesuffix("/")).decode("latin-1"), []
+
+    def simplified(part: re.Match[str]) -> str:
+        if part[0] == "[":
+            raise ValueError(pattern)
+        if part[0].endswith(_STAND_IN):
+            brackets.append(_STAND_IN)
+        elif part[0].startswith("["):
+            brackets.append(_class_for(part[0][1:-1]))
+        else:
+            return "/" if part[0] == "\\/" else part[0]
+        return _STAND_IN
+
+    is_anchored = "/" in body
+    body = re.sub(r"\*{3,}", "**", re.sub(_PART, simplified, body))
+    if not body.strip("/") or "//" in body or body.endswith("/"):
+        raise ValueError(pattern)
+    body = "/" + body.removeprefix("/") if is_anchored else "**/" + body
+    if body.endswith("/**"):
+        body += "/*"
+    regex, _ = GitIgnoreSpecPattern.pattern_to_regex(body + (FOLDER if pattern.endswith("/") else "/\0?"))
+    if not regex:
+        raise ValueError(pattern)
+    pieces = regex.replace("^(?:.+/)?", "(?:^|/)").split(_STAND_IN)
+    whole = "".join(piece + bracket for piece, bracket in zip(pieces, [*brackets, ""], strict=True))
+    return b"(?m)" + whole.encode("latin-1")
+
+
+def _class_for(inside: str) -> str:
+    is_negated = inside[0] in "!^"
+    members: set[int] = set()
+    for member in re.finditer(_MEMBER, inside[1:] if is_negated else inside):
+        name, first, last = member.groups()
+        if name is None:
+            members |= {ord(first), *range(ord(first), ord(last or first) + 1)}
+        elif name in _CLASSES:
+            members |= set(map(ord, _CLASSES[name]))
+        else:
+            raise ValueError(name)
+    members = members | {ord("/")} if is_negated else members - {ord("/")}  # no bracket matches a slash
+    if not members:
+        raise ValueError(inside)
+    return ("[^" if is_negated else "[") + "".join(f"\\x{member:02x}" for member in sorted(members)) + "]"

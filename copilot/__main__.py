@@ -11,7 +11,7 @@ def main() -> None:
     _signal.pthread_sigmask(_signal.SIG_BLOCK, (_signal.SIGINT, _signal.SIGTERM, _signal.SIGHUP))
     # Imports make many objects and no garbage; collecting during them is a tenth of the start-up time.
     gc.set_threshold(200_000)
-    from copilot.cli import run
+    from copilot.program import run
 
     # All is flushed by now. Tearing down the interpreter is slow, and would wait for abandoned tool threads.
     os._exit(run(sys.argv[1:]))

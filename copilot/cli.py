@@ -1,19 +1,20 @@
-"""The commands: wiring and exit codes, nothing else. Each imports only what it needs, for a quick start."""
+"""The commands: wiring, nothing else. Each imports only what it needs, for a quick start."""
 
 import inspect
 import os
 import sys
 import time
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import typer
 from typer import Argument, Context, Option
 from typer.core import TyperGroup
 
 from copilot import __version__
-from copilot.errors import CopilotError, ExitCode, UsageError
-from copilot.frontends.options import OF_AGENT, OF_ASK, OF_CONVERSATION, OF_MODEL, Options
+from copilot.errors import ExitCode, UsageError
+from copilot.frontends.converse import converse
+from copilot.frontends.options import OF_AGENT, OF_ASK, OF_CONVERSATION, OF_FIND, OF_MODEL, Options
 from copilot.system import signals
 from copilot.text import printable
 
@@ -63,7 +64,7 @@ def _taking(*names: str) -> Callable[[_Action], _Action]:
         declared = inspect.signature(action).parameters
         own = [declared[name].replace(kind=parameter.KEYWORD_ONLY) for name in own_parameters if name != "context"]
         shared = [
-            parameter(name, parameter.KEYWORD_ONLY, default=Options._field_defaults[name], annotation=hint)
+            parameter(name, parameter.KEYWORD_ONLY, default=Options._field_defaults[name], annotation=_for_typer(hint))
             for name, hint in Options.__annotations__.items()
             if name in names
         ]
@@ -73,6 +74,11 @@ def _taking(*names: str) -> Callable[[_Action], _Action]:
         return command
 
     return decorate
+
+
+def _for_typer(hint: Any) -> Any:
+    kind, flag = get_args(hint)
+    return Annotated[kind, Option(*flag.names, metavar=flag.value_name, help=flag.help)]
 
 
 def _is_given(value: object) -> bool:
@@ -90,13 +96,15 @@ def _show_version(wanted: bool) -> None:
 def main(
     options: Options,
     context: Context,
-    version: Annotated[bool, Option("--version", callback=_show_version, is_eager=True, help="Show it.")] = False,
+    version: Annotated[
+        bool, Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
 ) -> int | None:
     """A coding copilot that cannot run commands, leave the project, read secrets, or write without your yes.
 
     With no command, it opens a conversation about the current directory.
     """
-    return None if context.invoked_subcommand else _converse(options, [])
+    return None if context.invoked_subcommand else converse(options, [])
 
 
 @app.command(_FIRST_MESSAGE, hidden=True)
@@ -104,19 +112,7 @@ def main(
 def first_message(options: Options, words: Words = None) -> int:
     if words and len(words) == 1 and words[0].isascii() and words[0].replace("-", "").isalnum():
         raise UsageError(_unknown_command(words[0]))
-    return _converse(options, words or [])
-
-
-def _converse(options: Options, words: list[str]) -> int:
-    if not os.isatty(0):
-        from copilot.frontends.script.ask import ask
-
-        return ask(options, words)
-    if not os.isatty(1):
-        raise UsageError("A conversation needs a terminal for its output. In a pipeline, use `copilot ask`.")
-    from copilot.frontends.terminal.start import start
-
-    return start(options, " ".join(words))
+    return converse(options, words or [])
 
 
 def _unknown_command(word: str) -> str:
@@ -140,7 +136,7 @@ def ask(options: Options, words: Words = None) -> int:
 
 
 @app.command()
-@_taking("directory", "json", "no_stdin")
+@_taking(*OF_FIND)
 def find(options: Options, words: Words = None) -> int:
     """List the places in the code that a question or bug report is about, with no model."""
     from copilot.frontends.script.find import find
@@ -227,41 +223,8 @@ def stop() -> None:
     print("\n".join(f"Stopped host {host.pid}" for host in running) or "No host is running.")
 
 
-def run(arguments: list[str]) -> int:
-    for name in ("stdin", "stdout", "stderr"):
-        if getattr(sys, name) is None:  # closed, so its number would go to the next file that we open
-            setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115
-        getattr(sys, name).reconfigure(errors="backslashreplace")
-    try:
-        try:
-            signals.raise_on_stop()
-            code = _dispatch(arguments)
-        except signals.Stopped as stopped:
-            code = _fail(stopped.reason, arguments)
-        except CopilotError as error:
-            code = _fail(error, arguments)
-        sys.stdout.flush()
-    except signals.Stopped as stopped:
-        return stopped.reason.exit_code
-    except BrokenPipeError:
-        return ExitCode.CLOSED_PIPE
-    except OSError as error:
-        return _fail(CopilotError(f"Cannot write the output: {error.strerror}."), [])
-    return code
-
-
-def _fail(error: CopilotError, arguments: list[str]) -> int:
-    from copilot.events import Done, Status
-    from copilot.frontends.script.plain import Output, conclude
-
-    # Read from the raw arguments, since parsing them may be what failed.
-    given = arguments[: arguments.index("--")] if "--" in arguments else arguments
-    flags = {word.partition("=")[0] for word in given} if given[:1] != ["find"] else set()
-    output = Output(*(flag in flags for flag in ("--json", "--events", "--diff", "--schema")))
-    return conclude(Done(Status.ERROR, error.exit_code, error=str(error)), output)
-
-
-def _dispatch(arguments: list[str]) -> int:
+def dispatch(arguments: list[str]) -> int:
+    """Run the command that `arguments` name, and return its exit code."""
     command = typer.main.get_command(app)
     name = "copilot" if sys.argv[0].endswith(".py") else os.path.basename(sys.argv[0])
     try:
@@ -278,9 +241,4 @@ def _dispatch(arguments: list[str]) -> int:
         is_print_flag = getattr(error, "option_name", None) in ("-p", "--print", "--prompt")
         cure = f'For one turn, use `{name} ask "..."`' if is_print_flag else f"See `{name} --help`"
         raise UsageError(f"{error.format_message().rstrip('.')}. {cure}.") from None
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        where = f": {error.filename}" if error.filename else ""
-        raise CopilotError(f"{error.strerror or error}{where}.") from None
     return ExitCode.OK

@@ -207,5 +207,5 @@ def test_a_plain_ask_imports_nothing_heavy(project):
     project.ask([])  # starts the host
     run = project.ask([], env={"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in run.err.splitlines()}
-    assert "typer" in imported
-    assert not imported & {"litellm", "acp", "pydantic", "rich", "prompt_toolkit", "asyncio", "jsonschema", "yaml"}
+    assert "copilot" in imported
+    assert not imported & {"typer", "litellm", "acp", "pydantic", "rich", "prompt_toolkit", "asyncio", "jsonschema", "yaml"}

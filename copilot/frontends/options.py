@@ -4,48 +4,57 @@ import os
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
-from typer import Option
-
 from copilot import config
 from copilot.folders import existing_folder
+
+
+class Flag(NamedTuple):
+    usage: str  # its names, then that of its value if it takes one
+    help: str
+
+    @property
+    def names(self) -> list[str]:
+        return [word for word in self.usage.split() if word.startswith("-")]
+
+    @property
+    def value_name(self) -> str | None:
+        return next((word for word in self.usage.split() if not word.startswith("-")), None)
 
 
 class Options(NamedTuple):
     """A field that is named like a setting overrides it, unless it is None."""
 
-    model: Annotated[str | None, Option("-m", "--model", metavar="NAME", help="Any litellm name, or `local`.")] = None
-    api_base: Annotated[str | None, Option("--api-base", metavar="URL", help="The model's endpoint.")] = None
-    profile: Annotated[str | None, Option("--profile", metavar="NAME", help="The settings of [profiles.NAME].")] = None
-    log: Annotated[str | None, Option("--log", metavar="FILE", help="Record requests and replies.")] = None
-    directory: Annotated[Path | None, Option("-C", "--directory", metavar="DIR", help="The project root.")] = None
-    added: Annotated[list[Path] | None, Option("--add-dir", metavar="DIR", help="Another folder to read.")] = None
-    yes: Annotated[bool | None, Option("-y", "--yes", help="Approve every patch.")] = None
-    read_only: Annotated[bool | None, Option("--read-only", help="Allow no patch. Wins over --yes.")] = None
-    check: Annotated[str | None, Option("--check", metavar="COMMAND", help="Run this after edits.")] = None
-    max_steps: Annotated[int | None, Option("--max-steps", metavar="N", help="Requests with tools a turn (50).")] = None
-    max_cost: Annotated[float | None, Option("--max-cost", metavar="USD", help="The most that a turn costs.")] = None
-    context_window: Annotated[int | None, Option("--context-window", metavar="N", help="In tokens.")] = None
-    reasoning_effort: Annotated[
-        str | None, Option("--reasoning-effort", metavar="LEVEL", help=f"{', '.join(config.EFFORTS)}.")
-    ] = None
+    model: Annotated[str | None, Flag("-m --model NAME", "Any litellm name, or `local`.")] = None
+    api_base: Annotated[str | None, Flag("--api-base URL", "The model's endpoint.")] = None
+    profile: Annotated[str | None, Flag("--profile NAME", "The settings of [profiles.NAME].")] = None
+    log: Annotated[str | None, Flag("--log FILE", "Record requests and replies.")] = None
+    directory: Annotated[Path | None, Flag("-C --directory DIR", "The project root.")] = None
+    added: Annotated[list[Path] | None, Flag("--add-dir DIR", "Another folder to read.")] = None
+    yes: Annotated[bool | None, Flag("-y --yes", "Approve every patch.")] = None
+    read_only: Annotated[bool | None, Flag("--read-only", "Allow no patch. Wins over --yes.")] = None
+    check: Annotated[str | None, Flag("--check COMMAND", "Run this after edits.")] = None
+    max_steps: Annotated[int | None, Flag("--max-steps N", "Requests with tools a turn (50).")] = None
+    max_cost: Annotated[float | None, Flag("--max-cost USD", "The most that a turn costs.")] = None
+    context_window: Annotated[int | None, Flag("--context-window N", "In tokens.")] = None
+    reasoning_effort: Annotated[str | None, Flag("--reasoning-effort LEVEL", f"{', '.join(config.EFFORTS)}.")] = None
 
-    files: Annotated[list[Path] | None, Option("-f", "--file", metavar="PATH", help="Attach text or an image.")] = None
-    latest: Annotated[bool, Option("-c", "--continue", help="Go on with this project's latest session.")] = False
-    resume: Annotated[str | None, Option("--resume", metavar="ID", help="Go on with the session of this id.")] = None
+    files: Annotated[list[Path] | None, Flag("-f --file PATH", "Attach text or an image.")] = None
+    latest: Annotated[bool, Flag("-c --continue", "Go on with this project's latest session.")] = False
+    resume: Annotated[str | None, Flag("--resume ID", "Go on with the session of this id.")] = None
 
-    json: Annotated[bool, Option("--json", help="Print JSON.")] = False
-    events: Annotated[bool, Option("--events", help="Print JSON Lines as things happen.")] = False
-    schema: Annotated[Path | None, Option("--schema", metavar="FILE", help="Answer in JSON of this schema.")] = None
-    diff: Annotated[bool, Option("--diff", help="Write nothing; print a patch for `git apply`.")] = False
-    tool_choice: Annotated[
-        str | None, Option("--tool-choice", metavar="CHOICE", help="The first call: auto, any, none or a tool.")
-    ] = None
-    quiet: Annotated[bool, Option("-q", "--quiet", help="Only errors and questions on stderr.")] = False
-    no_stdin: Annotated[bool, Option("-n", "--no-stdin", help="Do not read stdin.")] = False
-    extract: Annotated[bool, Option("-x", "--extract", help="Print only the answer's first fenced block.")] = False
-    no_save: Annotated[bool, Option("--no-save", help="Save no session.")] = False
+    json: Annotated[bool, Flag("--json", "Print JSON.")] = False
+    events: Annotated[bool, Flag("--events", "Print JSON Lines as things happen.")] = False
+    schema: Annotated[Path | None, Flag("--schema FILE", "Answer in JSON of this schema.")] = None
+    diff: Annotated[bool, Flag("--diff", "Write nothing; print a patch for `git apply`.")] = False
+    tool_choice: Annotated[str | None, Flag("--tool-choice CHOICE", "The first call: auto, any, none or a tool.")] = (
+        None
+    )
+    quiet: Annotated[bool, Flag("-q --quiet", "Only errors and questions on stderr.")] = False
+    no_stdin: Annotated[bool, Flag("-n --no-stdin", "Do not read stdin.")] = False
+    extract: Annotated[bool, Flag("-x --extract", "Print only the answer's first fenced block.")] = False
+    no_save: Annotated[bool, Flag("--no-save", "Save no session.")] = False
 
-    force: Annotated[bool, Option("--force", help="Also if you have edited the files since.")] = False
+    force: Annotated[bool, Flag("--force", "Also if you have edited the files since.")] = False
 
     @property
     def root(self) -> Path:
@@ -95,3 +104,4 @@ OF_ASK = (
     "extract",
     "no_save",
 )
+OF_FIND = ("directory", "json", "no_stdin")

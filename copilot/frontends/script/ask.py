@@ -18,10 +18,15 @@ from copilot.system import signals
 from copilot.tools import NAMES, PATCH_TOOL
 from copilot.turn import TurnOptions
 
+_NO_PROMPT = 'There is no prompt. Write it after the command, as in copilot ask "...", or pipe it in.'
+
 
 def ask(options: Options, words: list[str]) -> int:
     turn_options = _turn_options(options)
-    prompt = _prompt(options, words)
+    prompt = Prompt(" ".join(words).strip()).with_files(options.attachments, options.root)
+    has_stdin = not (options.no_stdin or os.isatty(0))
+    if not (prompt.text or has_stdin):
+        raise UsageError(_NO_PROMPT)
     output = Output(options.json, options.events, options.diff, bool(options.schema), options.extract, options.quiet)
     output = output._replace(rendered=os.isatty(1) and not any(output))
     view = _view(output)
@@ -33,7 +38,10 @@ def ask(options: Options, words: list[str]) -> int:
         return ask_about(proposal, cancel)
 
     conversation = open_conversation(options, ask_user, interactive=False)
-    if words and prompt.text.startswith("/"):  # piped text is never a command
+    is_command = prompt.text.startswith("/")  # piped text never is
+    if has_stdin:  # only now, so that the host starts while the program before us in the pipeline works
+        prompt = _with_stdin(prompt, quiet=options.quiet)
+    if is_command:
         from copilot.frontends.commands import as_turn
 
         prompt, turn_options = as_turn(conversation, prompt, turn_options)
@@ -69,15 +77,14 @@ def _turn_options(options: Options) -> TurnOptions:
     return TurnOptions(choice, answer, in_memory=options.diff, piped=is_piped)
 
 
-def _prompt(options: Options, words: list[str]) -> Prompt:
-    prompt = Prompt(" ".join(words).strip()).with_files(options.attachments, options.root)
-    piped, encoding = ("", "") if options.no_stdin or os.isatty(0) else read_stdin(quiet=options.quiet)
+def _with_stdin(prompt: Prompt, *, quiet: bool) -> Prompt:
+    piped, encoding = read_stdin(quiet=quiet)
     if piped and not piped.isspace():
-        if not prompt.text:
-            return prompt._replace(text=piped)
-        return prompt.with_text("stdin", piped, guessed_encoding=encoding)
+        return (
+            prompt.with_text("stdin", piped, guessed_encoding=encoding) if prompt.text else prompt._replace(text=piped)
+        )
     if not prompt.text:
-        raise UsageError('There is no prompt. Write it after the command, as in copilot ask "...", or pipe it in.')
+        raise UsageError(_NO_PROMPT)
     return prompt
 
 

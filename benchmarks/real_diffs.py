@@ -15,6 +15,7 @@ from benchmarks.process import clean_environment
 from benchmarks.tasks.project import original_files
 from copilot.encoding import decode
 from copilot.masking.masker import Masker
+from copilot.patch.diff import unified
 from copilot.patch.operations import PatchError
 from copilot.patch.parse import parse
 from copilot.workspace.changes.editing import Editable
@@ -62,9 +63,18 @@ def diffs() -> Iterator[tuple[str, bytes, bytes, str]]:
                     yield name, old[name], new[name], decode(patch) or ""
 
 
+def _changed_lines(old: bytes, new: bytes, patch: str) -> tuple[int, int]:
+    """How many lines our diff changes, and how many git's does."""
+    sides = (re.findall(r"[^\n]*\n|[^\n]+", data.decode("latin-1")) for data in (old, new))
+    ours, gits = unified(*sides), patch.partition("\n@@")[2].split("\n")
+    return sum(line.startswith(("+", "-")) for line in ours), sum(line.startswith(("+", "-")) for line in gits)
+
+
 def main() -> int:
+    sizes = []
     counts = {form: Counter[str]() for form in FORMS}
     for name, old, new, patch in diffs():
+        sizes.append(_changed_lines(old, new, patch))
         for form, spoil in FORMS.items():
             try:
                 (operation,) = parse(spoil(patch))
@@ -84,6 +94,8 @@ def main() -> int:
     print("| --- " * 5 + "|")
     for form, count in counts.items():
         print(f"| {form} | {count['exact']:,} | {count['endings']} | {count['refused']:,} | {count['wrong']:,} |")
+    ours, gits = map(sum, zip(*sizes, strict=True))
+    print(f"Changed lines: {ours:,}, and git's {gits:,}. Larger than git's: {sum(a > b for a, b in sizes)} diffs.")
     return any(count["wrong"] for count in counts.values())
 
 

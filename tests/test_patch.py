@@ -119,3 +119,14 @@ def test_only_breaking_the_syntax_is_flagged(project, name, good, bad, padding):
     assert "Warning" not in project.tool("apply_patch", path=name, old_text=good, new_text=f"\n{good}")
     assert "does not parse" in project.tool("apply_patch", path=name, old_text=good, new_text=bad)
     assert "Warning" not in project.tool("apply_patch", path=name, old_text=bad, new_text=f"\n{bad}")
+
+
+def test_a_break_deep_in_a_long_file_is_flagged(project):
+    project.write({"a.py": "".join(f"def f{n}():\n    return {n}\n" for n in range(6000))})
+    assert "line 6002" in project.tool("apply_patch", path="a.py", old_text="return 3000\n", new_text="return (\n")
+
+
+def test_a_diff_sets_the_executable_bit(project):
+    project.write({"f": "x\n"})
+    project.tool("apply_patch", patch="diff --git a/f b/f\nold mode 100644\nnew mode 100755\n")
+    assert (project.root / "f").stat().st_mode & 0o100

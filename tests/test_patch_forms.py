@@ -78,6 +78,7 @@ def test_a_remark_in_the_place_of_code_is_refused(project, remark):
         "  // The total is unchanged when the card is refused, so nothing is charged twice.",
         "  bill(...rest);",
         "  ...rest",
+        "  if (due) { // same as before\n    charge();\n  }",
         "  // No changes yet\n  charge(0);",
     ],
 )

@@ -9,7 +9,8 @@ from copilot.patch.operations import PatchError
 _COMMENT_OPENERS = ("#", "//", "/*", "{/*", "<!--", "--", ";", "%", "(*", '"""', "'''", "{#", "<%#", "*")
 # What a line says to a reader: a comment that is alone or in an empty body, words between dots, or a note in brackets.
 _REMARK = (
-    r"(?:\.\.\.|pass|.*(?:\{|: *(?:\.\.\.|pass)))?\s*(?:#+|//+|\{?/\*+|<!--|--|;+|%+|\(\*|\"\"\"|'''|\{#|<%#)"
+    r"(?:\.\.\.|pass|.*(?:\{(?=.*\}\W*$)|: *(?:\.\.\.|pass)))?"
+    r"\s*(?:#+|//+|\{?/\*+|<!--|--|;+|%+|\(\*|\"\"\"|'''|\{#|<%#)"
     r"\s*[(\[<]?(?P<comment>.*)"
     r"|[(\[<]?(?P<dotted>(?:\.\.\.|…) \(?\w+(?: \w+)*\)?(?: ?\.\.\.| ?…|(?<= unchanged)))[)\]>]?$"
     r"|[\[(](?P<note>\w+(?: \w+)+(?: ?\.\.\.)?)[\])]$"

@@ -55,7 +55,7 @@ class Editing:
     def __init__(self, root, unsaved_text=None, **settings):
         self.model = PatchingModel()
         self.answers, self.questions = [], []
-        setup = Setup(root, Settings(**settings), self._ask, lambda _: (self.model, []), unsaved_text=unsaved_text)
+        setup = Setup(root, Settings(**settings), self._ask, lambda *_: (self.model, []), unsaved_text=unsaved_text)
         self.conversation = Conversation(setup)
 
     def _ask(self, proposal, cancel):

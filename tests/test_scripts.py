@@ -208,4 +208,14 @@ def test_a_plain_ask_imports_nothing_heavy(project):
     run = project.ask([], env={"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in run.err.splitlines()}
     assert "copilot" in imported
-    assert not imported & {"typer", "litellm", "acp", "pydantic", "rich", "prompt_toolkit", "asyncio", "jsonschema", "yaml"}
+    assert not imported & {
+        "typer",
+        "litellm",
+        "acp",
+        "pydantic",
+        "rich",
+        "prompt_toolkit",
+        "asyncio",
+        "jsonschema",
+        "yaml",
+    }

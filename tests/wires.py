@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass, field
-from itertools import count, pairwise
+from itertools import count, pairwise, zip_longest
 
 _ids = count()
 SIGNATURE = "c2lnbmF0dXJl"
@@ -33,12 +33,17 @@ class Reply:
     end_after: int | None = None  # events, then the stream ends cleanly
     hang_after: int | None = None  # events, then silence until the client leaves
     one_index: bool = False  # as some servers number parallel calls
+    finish: str | None = None  # the finish reason, in the service's own words; "" for none
+    signature: str = SIGNATURE
+    notes: list = field(default_factory=list)  # thoughts, one before each call
+    commentary: str = ""  # text before the answer, for the Responses API
+    error: dict | None = None  # the body of a refusal; with status 200, an event that ends the stream
 
     def pieces(self, text):
         return [text[at : at + self.piece] for at in range(0, len(text), self.piece)]
 
 
-def _sse(data, name=None):
+def sse(data, name=None):
     return (f"event: {name}\n" if name else "") + f"data: {json.dumps(data)}\n\n"
 
 
@@ -46,7 +51,7 @@ def openai(reply, tokens):
     def chunk(delta, finish=None, **rest):
         choices = [] if delta is None else [{"index": 0, "delta": delta, "finish_reason": finish}]
         head = {"id": "c", "object": "chat.completion.chunk", "created": 1, "model": "fake"}
-        return _sse(head | {"choices": choices} | rest)
+        return sse(head | {"choices": choices} | rest)
 
     yield chunk({"role": "assistant"})
     yield from (chunk({"reasoning_content": part}) for part in reply.pieces("".join(reply.thoughts)))
@@ -57,7 +62,8 @@ def openai(reply, tokens):
         yield chunk({"tool_calls": [start]})
         for part in reply.pieces(call.text):
             yield chunk({"tool_calls": [{"index": index, "function": {"arguments": part}}]})
-    yield chunk({}, "length" if reply.truncated else "stop")  # some servers never say "tool_calls"
+    usual = "length" if reply.truncated else "stop"  # some servers never say "tool_calls"
+    yield chunk({}, usual if reply.finish is None else reply.finish or None)
     usage = {"prompt_tokens": tokens, "completion_tokens": 7, "total_tokens": tokens + 7}
     yield chunk(None, usage=usage | {"prompt_tokens_details": {"cached_tokens": reply.cached}})
     yield "data: [DONE]\n\n"
@@ -65,21 +71,25 @@ def openai(reply, tokens):
 
 def anthropic(reply, tokens):
     def event(kind, **data):
-        return _sse({"type": kind, **data}, kind)
+        return sse({"type": kind, **data}, kind)
+
+    def thinking(thought):
+        if thought == "redacted":
+            return {"type": "redacted_thinking", "data": "b3BhcXVl"}, []
+        deltas = [{"type": "thinking_delta", "thinking": part} for part in reply.pieces(thought)]
+        deltas.append({"type": "signature_delta", "signature": f"{reply.signature}{len(blocks)}"})
+        return {"type": "thinking", "thinking": ""}, deltas
 
     blocks = []
-    for number, thought in enumerate(reply.thoughts):
-        if thought == "redacted":
-            blocks.append(({"type": "redacted_thinking", "data": "b3BhcXVl"}, []))
-            continue
-        deltas = [{"type": "thinking_delta", "thinking": part} for part in reply.pieces(thought)]
-        deltas.append({"type": "signature_delta", "signature": f"{SIGNATURE}{number}"})
-        blocks.append(({"type": "thinking", "thinking": ""}, deltas))
+    for thought in reply.thoughts:
+        blocks.append(thinking(thought))
     if reply.text:
         blocks.append(
             ({"type": "text", "text": ""}, [{"type": "text_delta", "text": p} for p in reply.pieces(reply.text)])
         )
-    for call in reply.calls:
+    for call, note in zip_longest(reply.calls, reply.notes):
+        if note:
+            blocks.append(thinking(note))
         deltas = [{"type": "input_json_delta", "partial_json": part} for part in reply.pieces(call.text)]
         blocks.append(({"type": "tool_use", "id": call.id, "name": call.name, "input": {}}, deltas))
     usage = {"input_tokens": tokens - reply.cached, "cache_read_input_tokens": reply.cached, "output_tokens": 1}
@@ -89,7 +99,7 @@ def anthropic(reply, tokens):
         yield event("content_block_start", index=index, content_block=block)
         yield from (event("content_block_delta", index=index, delta=delta) for delta in deltas)
         yield event("content_block_stop", index=index)
-    reason = "max_tokens" if reply.truncated else "tool_use" if reply.calls else "end_turn"
+    reason = reply.finish or ("max_tokens" if reply.truncated else "tool_use" if reply.calls else "end_turn")
     yield event("message_delta", delta={"stop_reason": reason, "stop_sequence": None}, usage={"output_tokens": 7})
     yield event("message_stop")
 
@@ -98,16 +108,16 @@ def gemini(reply, tokens):
     def chunk(parts, **candidate):
         usage = {"promptTokenCount": tokens, "candidatesTokenCount": 7, "totalTokenCount": tokens + 7}
         content = {"content": {"role": "model", "parts": parts}, "index": 0}
-        return _sse(
+        return sse(
             {"candidates": [content | candidate], "usageMetadata": usage | {"cachedContentTokenCount": reply.cached}}
         )
 
     yield from (chunk([{"text": thought, "thought": True}]) for thought in reply.thoughts)
     yield from (chunk([{"text": part}]) for part in reply.pieces(reply.text))
     for number, call in enumerate(reply.calls):  # of parallel calls, only the first is signed
-        signed = {"thoughtSignature": SIGNATURE} if reply.thoughts and not number else {}
+        signed = {"thoughtSignature": reply.signature} if reply.thoughts and not number else {}
         yield chunk([{"functionCall": {"name": call.name, "args": call.arguments}} | signed])
-    yield chunk([{"text": ""}], finishReason="MAX_TOKENS" if reply.truncated else "STOP")
+    yield chunk([{"text": ""}], finishReason=reply.finish or ("MAX_TOKENS" if reply.truncated else "STOP"))
 
 
 def ollama(reply, tokens):

@@ -1,8 +1,10 @@
 """A request as litellm's arguments, by the rules of its service."""
 
 import json
+from itertools import pairwise
 
 from copilot.events import Json
+from copilot.model.assembly import CALLS_BEFORE
 from copilot.model.optional import without_refused
 from copilot.model.protocol import ANY, AUTO, NONE, Request, reply_room
 from copilot.model.route import UNKNOWN_WINDOW, Route
@@ -17,7 +19,7 @@ _ADAPTIVE_THINKING = {
     "block_binding": {"prefix_mismatch_behavior": "drop_block"},
 }
 _LONG_THINKING = ("xhigh", "max")
-_PLACEHOLDER = [{"role": "user", "content": "-"}]
+_PLAIN_FIELDS = ("messages", "tools", "tool_choice", "response_format", "reasoning_effort")
 
 
 def arguments_for(route: Route, request: Request, learned: Learned) -> Json:
@@ -41,12 +43,40 @@ def arguments_for(route: Route, request: Request, learned: Learned) -> Json:
     return without_refused(arguments, [*route.service.refuses, *learned.refused], learned.stale)
 
 
-def with_history_as_is(route: Route, arguments: Json) -> Json:
-    """Where the messages are already in the service's form, spare litellm its many walks over them."""
+def for_litellm(route: Route, arguments: Json) -> Json:
+    """`arguments` rearranged so that litellm sends what they say."""
+    if route.thinking is Thinking.CLAUDE:
+        return arguments | {"messages": [part for message in arguments["messages"] for part in _in_order(message)]}
+    return _with_history_as_is(route, arguments)
+
+
+def _in_order(message: Json) -> list[Json]:
+    """litellm puts a message's calls after all its thinking, but joins messages in their order.
+
+    So a reply that thought between its calls goes as one message for each run of thinking.
+    """
+    blocks, calls = message.get("thinking_blocks", ()), message.get("tool_calls", [])
+    if not any(CALLS_BEFORE in block for block in blocks):
+        return [message]
+    runs: dict[int, list[Json]] = {0: []}
+    for block in blocks:
+        bare = {name: value for name, value in block.items() if name != CALLS_BEFORE}
+        runs.setdefault(block.get(CALLS_BEFORE, 0), []).append(bare)
+    parts = [
+        {"role": "assistant", "content": None, "thinking_blocks": runs[start], "tool_calls": calls[start:end]}
+        for start, end in pairwise([*runs, len(calls)])
+    ]
+    return [message | parts[0] | {"content": message["content"]}, *parts[1:]]
+
+
+def _with_history_as_is(route: Route, arguments: Json) -> Json:
+    """Move what is already in the service's form straight into the body, which spares litellm its walks over it."""
     if not route.service.takes_history_as_is or route.uses_responses_api:
         return arguments
-    body = arguments.get("extra_body", {}) | {"messages": arguments["messages"]}
-    return arguments | {"messages": _PLACEHOLDER, "extra_body": body}
+    moved = _PLAIN_FIELDS if route.is_plain_server else ("messages",)
+    body = arguments.get("extra_body", {}) | {name: arguments[name] for name in moved if name in arguments}
+    kept = {name: value for name, value in arguments.items() if name not in moved}
+    return kept | {"messages": [{"role": "user", "content": "-"}], "extra_body": body}
 
 
 def claude_thinks(route: Route) -> bool:
@@ -93,26 +123,32 @@ def _is_flat(schema: Json) -> bool:
 def _thinking(route: Route) -> Json:
     """Thinking is asked for in a form that can be shown."""
     facts, effort = route.facts, route.target.reasoning_effort
+    if not facts.get("supports_reasoning", not route.is_in_table):
+        return {}
     if effort and route.thinking is not Thinking.CLAUDE:
         effort = route.service.efforts.get(effort, effort)
-    arguments: Json = {"reasoning_effort": effort} if effort and facts.get("supports_reasoning") is not False else {}
-    if arguments and route.service.takes_history_as_is and "litellm_provider" not in facts:
-        arguments["allowed_openai_params"] = ["reasoning_effort"]  # or litellm drops it for a model that it lacks
-    can_think = facts.get("supports_reasoning", "litellm_provider" not in facts) and effort != "none"
+    arguments: Json = {"reasoning_effort": effort} if effort else {}
     match route.thinking:
-        case Thinking.CLAUDE if claude_thinks(route) and facts.get("supports_adaptive_thinking"):
+        case Thinking.CLAUDE if claude_thinks(route) and facts.get("supports_adaptive_thinking", not route.is_in_table):
             arguments["thinking"] = dict(_ADAPTIVE_THINKING)
-        case Thinking.SUMMARY if can_think:
-            arguments["reasoning_effort"] = {"summary": "auto"} | ({"effort": effort} if effort else {})
+            if not route.is_in_table:  # litellm cannot tell how such a model takes an effort
+                arguments["output_config"] = {"effort": arguments.pop("reasoning_effort")}
+        case Thinking.SUMMARY:
             arguments["include"] = ["reasoning.encrypted_content"]  # nothing is stored, so we hand it back
-        case Thinking.ON_REQUEST if can_think and not effort:
+            if effort != "none":
+                arguments["reasoning_effort"] = {"summary": "auto"} | ({"effort": effort} if effort else {})
+        case Thinking.ON_REQUEST if not effort:
             arguments["thinking"] = {"type": "enabled"}
+    if not route.is_in_table:  # litellm would drop them
+        arguments["allowed_openai_params"] = [name for name in ("reasoning_effort", "thinking") if name in arguments]
     return arguments
 
 
 def _privacy(route: Route, session: str) -> Json:
     """The fields that keep a request from being stored, and that lead the next one to the same cache."""
-    arguments: Json = {"extra_body": dict(route.service.body)} if route.service.body else {}
+    service = route.service
+    body = service.body | ({service.session_field: session} if service.session_field and session else {})
+    arguments: Json = {"extra_body": body} if body else {}
     is_openai = route.provider == "openai" and (
         route.endpoint.is_home or route.facts.get("litellm_provider") == "openai"
     )
@@ -136,7 +172,7 @@ def _sizes(route: Route) -> Json:
 
 
 def _takes_cache_marks(route: Route) -> bool:
-    return route.is_claude and bool(route.facts.get("supports_prompt_caching", "litellm_provider" not in route.facts))
+    return route.is_claude and bool(route.facts.get("supports_prompt_caching", not route.is_in_table))
 
 
 def _with_cache_marks(messages: list[Json]) -> list[Json]:

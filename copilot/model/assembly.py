@@ -11,6 +11,7 @@ from copilot.events import Json
 from copilot.model.think_tags import ThinkTags, split_at_lone_end
 
 SIGNATURE_MARK = "__thought__"  # litellm carries Gemini's signature in the call's id, after this
+CALLS_BEFORE = "calls_before"  # in a block of thinking: how many calls the reply had made by then
 _COMMENTARY = "commentary"  # the phase of text that is said on the way, and is not the answer
 _DETAIL_TEXTS = {"reasoning.text": "text", "reasoning.summary": "summary"}
 
@@ -56,6 +57,8 @@ class Assembly:
         if usage := fields.get("usage"):
             self.usages.append(usage)
         if not fields.get("choices"):
+            if usage and not self.finish_reason:  # some servers give no reason before their closing counts
+                self.finish_reason = "stop"
             return
         choice = _fields(fields["choices"][0])
         # The closing `[DONE]` says `stop`, whatever was said before it.
@@ -97,8 +100,8 @@ class Assembly:
         yield {"type": "text", "text": text}
 
     def _add_block(self, piece: Json) -> None:
-        # Where in the text the block stood, so that it goes back in its place.
-        place = {"text_offset": piece["text_offset"]} if piece.get("text_offset") else {}
+        # Where in the reply the block stood, so that it goes back in its place.
+        place = _filled({CALLS_BEFORE: len(self._calls)} if self._calls else {"text_offset": piece.get("text_offset")})
         if piece.get("type") == "redacted_thinking":
             self._blocks.append({"type": "redacted_thinking", "data": piece.get("data"), **place})
             return
@@ -147,7 +150,8 @@ class Assembly:
             "reasoning_content": thinking,
             "thinking_blocks": list(filter(_is_closed, self._blocks)),
             "provider_specific_fields": _filled(specific),
-            "reasoning_items": self._items,
+            # Nothing is stored, so an item without its content would name what the service no longer has.
+            "reasoning_items": [item for item in self._items if item.get("encrypted_content")],
             "reasoning_details": self._details,
         }
         calls = list(map(_whole_call, self._calls))

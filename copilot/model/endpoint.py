@@ -38,7 +38,11 @@ class Endpoint(NamedTuple):
         """For litellm."""
         arguments: Json = {argument: _first_value(names) for argument, names in service.variables.items()}
         arguments |= {"api_base": self.base, "api_key": self.key, "extra_headers": dict(self.headers)}
-        arguments["use_bearer_for_custom_base"] = self.key_variable in service.bearer_keys and self.has_key
+        if self.has_key and self.key_variable in service.bearer_keys:
+            arguments["extra_headers"] = _merged({"authorization": f"Bearer {self.key}"}, self.headers)
+            # Given no key, litellm takes the token. But it would rather take a key that is set, which must stay here.
+            if not _first_value(name for name in service.keys if name not in service.bearer_keys):
+                del arguments["api_key"]
         return {name: value for name, value in arguments.items() if value}
 
 

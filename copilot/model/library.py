@@ -9,8 +9,6 @@ os.environ.update(
     LITELLM_MODE="PRODUCTION",  # or importing it loads a `.env`
     LITELLM_LOCAL_MODEL_COST_MAP="True",  # or it downloads these two tables
     LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS="True",
-    # Its own HTTP client, and not OpenAI's SDK, which hides a stream's closing `[DONE]` and walks every message.
-    EXPERIMENTAL_OPENAI_BASE_LLM_HTTP_HANDLER="True",
 )
 
 import litellm as _litellm

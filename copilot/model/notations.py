@@ -131,12 +131,15 @@ def _python(text: str, at: int) -> _Read:
     """Calls such as `[read_file(path="a")]`, or a dict in Python's quotes. Nothing is run."""
     closing = re.compile(r"</tool_call>|<\|tool_call_end\|>|<\|eo[mt]_id\|>|\n```|\Z").search(text, at)
     end = closing.start() if closing else len(text)
+    source = text[at:end]
     try:
-        statements = ast.parse(text[at:end]).body
+        statements = ast.parse(source).body
     except SyntaxError:
         return None
     expressions = [statement.value for statement in statements if isinstance(statement, ast.Expr)]
     if not expressions or len(expressions) < len(statements):
+        return None
+    if not source.rstrip().endswith(ast.get_source_segment(source, statements[-1]) or ""):  # a comment follows
         return None
     return [call for expression in expressions for call in _calls_of_node(expression)], end
 

@@ -53,9 +53,12 @@ _FIELDS = {
     "thinking": _Field(
         [("thinking",)], _as_field("thinking") + r"|thinking.?config|include.?thoughts|adaptive thinking"
     ),
-    "reasoning_effort": _Field([("reasoning_effort",)], r"effort|support thinking|thinking.?level|think value"),
+    "reasoning_effort": _Field(
+        [("reasoning_effort",), ("output_config",)], r"effort|support thinking|thinking.?level|think value"
+    ),
     "stream_options": _Field([("stream_options",)], r"stream_options|include_usage"),
-    "prompt_cache_key": _Field([("prompt_cache_key",)], r"prompt_cache_key"),
+    "prompt_cache_key": _Field([("prompt_cache_key",), ("extra_body", "prompt_cache_key")], "prompt_cache_key"),
+    "session_id": _Field([("extra_body", "session_id")], "session_id"),
     "store": _Field([("store",)], _as_field("store")),
     "data_collection": _Field([("extra_body", "provider")], r"data.(policy|collection)"),
     "strict": _Field([("tools", _EACH, "function", "strict")], _as_field("strict") + "|invalid schema for function"),

@@ -9,7 +9,7 @@ from typing import Any
 
 from copilot.events import Json
 from copilot.model import streaming
-from copilot.model.arguments import arguments_for, claude_thinks, with_history_as_is
+from copilot.model.arguments import arguments_for, claude_thinks, for_litellm
 from copilot.model.failures import Failure
 from copilot.model.listings import told_of_model, told_of_models
 from copilot.model.local.process import server_for
@@ -86,9 +86,7 @@ async def _accepted(route: Route, request: Request, learned: Learned, send: Send
                 }
             )
         try:
-            stream = await asyncio.wait_for(
-                streaming.opened(with_history_as_is(route, arguments)), route.target.timeout
-            )
+            stream = await asyncio.wait_for(streaming.opened(for_litellm(route, arguments)), route.target.timeout)
             break
         except Exception as error:
             failure = _failure(error, route, request, send, is_streaming=False)

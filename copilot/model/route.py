@@ -32,6 +32,10 @@ class Route(NamedTuple):
         return _plain(self.name)
 
     @property
+    def is_in_table(self) -> bool:
+        return "litellm_provider" in self.facts
+
+    @property
     def is_claude(self) -> bool:
         return self.provider == "anthropic" or (self.provider != "openai" and "claude" in self.name)
 
@@ -46,8 +50,17 @@ class Route(NamedTuple):
         return _needs_responses_api(self.provider, self.name, self.target.reasoning_effort, self.endpoint.base)
 
     @property
+    def is_plain_server(self) -> bool:
+        """Whether it speaks Chat Completions, with a model for which litellm has nothing to adapt."""
+        is_unknown = not (self.is_in_table or (self.provider == "openai" and self.endpoint.is_home))
+        return self.service.takes_history_as_is and is_unknown and not self.uses_responses_api
+
+    @property
     def model(self) -> str:
         """The name to give litellm."""
+        if self.is_plain_server:
+            # The `openai/` route goes through OpenAI's SDK, which is slow to load and hides the closing `[DONE]`.
+            return f"hosted_vllm/{self.name}"
         if self.uses_responses_api and not self.name.startswith("responses/"):
             return f"{self.provider}/responses/{self.name}"
         return f"{self.provider}/{self.name}"
@@ -98,13 +111,12 @@ def _parsed(model: str, *, has_base: bool) -> tuple[str, str]:
     return provider, name
 
 
-@lru_cache(maxsize=64)
 def _unlisted_service(provider: str, name: str) -> Service:
     """A record for one of litellm's many other providers, from what litellm says that it needs."""
     model, stem = f"{provider}/{name}", provider.upper()
     _, _, found_key, home = litellm.get_llm_provider(model)
     missing = [key for key in litellm.validate_environment(model)["missing_keys"] if key.endswith("_API_KEY")]
-    speaks_openai = provider in litellm.openai_compatible_providers
+    speaks_openai = bool(home) or provider in (*litellm.openai_compatible_providers, "openai_like", "custom_openai")
     return Service(
         keys=tuple(dict.fromkeys([*missing, f"{stem}_API_KEY"])),
         # If it has none to complain of, litellm has found the credentials, under whatever name.

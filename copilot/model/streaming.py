@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterable, AsyncIterator, Callable
 from typing import Any
 
 from copilot.events import Json, Usage
@@ -52,7 +52,8 @@ async def _chunks(stream: Any) -> AsyncIterator[Any]:
 
     The wrapper round that parser builds each chunk twice more, and then the whole reply, at ten times the cost.
     """
-    async for chunk in stream.completion_stream:
+    parsed = stream.completion_stream
+    async for chunk in parsed if isinstance(parsed, AsyncIterable) else stream:
         if isinstance(chunk, dict):
             yield _from_generic(chunk)
         elif chunk is not None:
@@ -128,7 +129,7 @@ def _cost(route: Route, counted: Any, cached: int) -> float | None:
         return 0.0
     if (price := facts.get("input_cost_per_token")) is None:
         return None
-    if "litellm_provider" not in facts:  # the service told the prices
+    if not route.is_in_table:  # the service told the prices
         cached_price = facts.get("cache_read_input_token_cost") or price
         spent = (counted.prompt_tokens - cached) * price + cached * cached_price
         return float(spent + counted.completion_tokens * facts.get("output_cost_per_token", 0))

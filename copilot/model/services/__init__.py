@@ -3,6 +3,7 @@
 from copilot.model.services.record import Listing, Service, Thinking
 
 _HIGHEST_IS_HIGH = {"xhigh": "high", "max": "high"}
+_THREE_EFFORTS = {"minimal": "low", **_HIGHEST_IS_HIGH}
 
 # The order is that in which a key is looked for when no model is named.
 SERVICES = {
@@ -43,7 +44,7 @@ SERVICES = {
         bases={"GROQ_API_BASE": "", "GROQ_BASE_URL": "/openai/v1"},
         home="https://api.groq.com/openai/v1",
         listing=Listing.OPENAI,
-        efforts={"minimal": "low", **_HIGHEST_IS_HIGH},
+        efforts=_THREE_EFFORTS,
         refuses=("reasoning_content",),
         needs_output_limit=True,
     ),
@@ -55,6 +56,7 @@ SERVICES = {
         listing=Listing.OPENAI,
         lists_all=True,
         body={"provider": {"data_collection": "deny"}},
+        session_field="session_id",
         reports_cost=True,
     ),
     "deepseek": Service(
@@ -72,12 +74,14 @@ SERVICES = {
         home="https://api.mistral.ai/v1",
         listing=Listing.OPENAI,
         efforts=_HIGHEST_IS_HIGH,
+        session_field="prompt_cache_key",
     ),
     "xai": Service(
         default_model="xai/grok-4.7",
         keys=("XAI_API_KEY",),
         bases={"XAI_API_BASE": ""},
         home="https://api.x.ai/v1",
+        efforts=_THREE_EFFORTS,
     ),
     "cerebras": Service(
         keys=("CEREBRAS_API_KEY",),
@@ -125,6 +129,7 @@ SERVICES = {
         is_own_server=True,
         listing=Listing.OLLAMA,
         lists_all=True,
+        efforts=_THREE_EFFORTS,
         forces_tools=False,
     ),
     "lm_studio": Service(

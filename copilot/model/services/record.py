@@ -55,6 +55,7 @@ class Service(NamedTuple):
     thinking: Thinking = Thinking.BY_EFFORT
     efforts: Mapping[str, str] = {}  # an effort that it lacks: the nearest that it has
     body: Json = {}  # noqa: RUF012 (more fields)
+    session_field: str = ""  # leads the requests of a session to one cache
     refuses: tuple[str, ...] = ()  # optional fields
     takes_history_as_is: bool = False  # litellm has nothing to translate in the messages
     needs_output_limit: bool = False  # its default is short

@@ -1,0 +1,1 @@
+"""Fakes of the real services, each of which refuses what its original refuses."""

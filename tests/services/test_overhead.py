@@ -1,0 +1,68 @@
+"""Work of litellm's that each request is spared. These count calls, since times would vary."""
+
+import cProfile
+import pstats
+
+import pytest
+
+from copilot.events import Text
+from tests.services.conftest import MESSAGES, model_of, streamed
+from tests.wires import Reply
+
+
+def calls_made(fake, messages=MESSAGES):
+    """How often each function is called for one request, by name."""
+    import asyncio
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+    from copilot.model import provider
+
+    class SameThread(ThreadPoolExecutor):  # so that the profile sees it
+        def submit(self, function, *arguments):
+            (future := Future()).set_result(function(*arguments))
+            return future
+
+    async def twice():
+        asyncio.get_running_loop().set_default_executor(SameThread())
+        for start in (lambda: None, profile.enable):
+            start()
+            await provider.complete(target, lambda _: None, messages=messages, tools=[])
+        profile.disable()
+
+    profile, target = cProfile.Profile(), model_of(fake).target
+    asyncio.run(twice())
+    counts = {}
+    for (_, _, name), (_, count, *_) in pstats.Stats(profile).stats.items():
+        counts[name] = counts.get(name, 0) + count
+    return counts
+
+
+@pytest.mark.parametrize("name", ["llama.cpp", "anthropic", "openai"])
+def test_a_reply_is_neither_built_again_nor_priced_for_a_log(serve, name):
+    assert not {"chunk_creator", "stream_chunk_builder", "completion_cost", "token_counter"} & set(
+        calls_made(serve(name))
+    )
+
+
+def test_a_plain_servers_history_is_not_walked(serve):
+    exchange = [{"role": "assistant", "content": "And?"}, {"role": "user", "content": "More."}]
+    fake = serve("llama.cpp")
+    fake.kind = fake.kind._replace(rule=lambda *_: None)
+    short, long = (sum(calls_made(fake, MESSAGES + exchange * count).values()) for count in (1, 2000))
+    assert long < short + 2000
+
+
+@pytest.mark.parametrize("name", ["llama.cpp", "anthropic", "openai", "gemini", "azure-chat"])
+def test_requests_share_a_connection(serve, name):
+    model = model_of(fake := serve(name))
+    streamed(model)
+    opened = fake.connections
+    for _ in range(3):
+        streamed(model)
+    assert fake.connections == opened
+
+
+def test_pieces_that_arrive_together_are_passed_on_together(serve):
+    result = streamed(model_of(serve("vllm", [Reply("word " * 2000, piece=5)])))
+    assert result.text == "word " * 2000
+    assert sum(isinstance(event, Text) for event in result.events) < 200

@@ -131,7 +131,7 @@ def _thinking(route: Route) -> Json:
     match route.thinking:
         case Thinking.CLAUDE if claude_thinks(route) and facts.get("supports_adaptive_thinking", not route.is_in_table):
             arguments["thinking"] = dict(_ADAPTIVE_THINKING)
-            if not route.is_in_table:  # litellm cannot tell how such a model takes an effort
+            if effort and not route.is_in_table:  # litellm cannot tell how such a model takes an effort
                 arguments["output_config"] = {"effort": arguments.pop("reasoning_effort")}
         case Thinking.SUMMARY:
             arguments["include"] = ["reasoning.encrypted_content"]  # nothing is stored, so we hand it back

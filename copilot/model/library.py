@@ -3,6 +3,7 @@
 import logging
 import os
 import warnings
+from types import SimpleNamespace
 from typing import Any
 
 os.environ.update(
@@ -12,7 +13,7 @@ os.environ.update(
 )
 
 import litellm as _litellm
-from litellm.litellm_core_utils import core_helpers
+from litellm.litellm_core_utils import core_helpers, litellm_logging
 from litellm.responses import bridge_check
 
 litellm: Any = _litellm  # its annotations describe a wider interface than a strict checker can follow
@@ -20,7 +21,6 @@ litellm.suppress_debug_info = True  # or it prints to stdout
 litellm.disable_hf_tokenizer_download = True
 litellm.disable_token_counter = True  # the services count, and its tokenizer is slow to load
 litellm.drop_params = True
-litellm.aiohttp_trust_env = True  # proxies
 logging.disable(logging.CRITICAL)
 warnings.simplefilter("ignore")
 
@@ -38,8 +38,25 @@ class _FinishReasons(dict[str, str]):
 
 
 core_helpers._FINISH_REASON_MAP = _FinishReasons(core_helpers._FINISH_REASON_MAP)
-# This prices each request before its reply has come, for logs that nobody reads.
-litellm.utils.update_response_metadata = lambda **_: None
+
+
+def _nothing(*_: object, **__: object) -> None:
+    pass
+
+
+async def _nothing_awaited(*_: object, **__: object) -> None:
+    pass
+
+
+# Work that no option turns off, and that no request of ours needs. litellm is held to one release, and tests count.
+# These copy, price and describe each request and reply, for logs that nobody reads.
+litellm.utils.update_response_metadata = _nothing
+litellm_logging.Logging.response_cost_calculator = litellm_logging.Logging.post_call = _nothing
+litellm_logging.Logging.dispatch_success_handlers = _nothing_awaited
+# This copies the whole history to see that it has at most four cache marks. Ours has three.
+litellm.AnthropicConfig._messages_within_cache_control_cap = staticmethod(lambda messages, *_, **__: messages)
+# Most routes load a tokenizer, and use it only for replies that are not streamed.
+litellm.main._encoding_cache = SimpleNamespace(encode=lambda *_, **__: [])
 
 
 def needs_responses_api(provider: str, name: str, effort: str | None, api_base: str | None) -> bool:

@@ -109,8 +109,19 @@ def _facts(entry: Json) -> Json:
         facts["supports_vision"] = "image" in modalities
     if entry.get("type") in ("llm", "vlm", "embeddings"):  # LM Studio
         facts |= {"supports_vision": entry["type"] == "vlm", "supports_function_calling": entry["type"] != "embeddings"}
+    if isinstance(abilities := entry.get("capabilities"), dict):
+        facts |= _abilities(abilities)
     if entry.get("owned_by") == "llamacpp":
         facts |= {"answers_to_any_name": True, "forces_by_name": False}
+    return facts
+
+
+def _abilities(abilities: Json) -> Json:
+    """In Mistral's words, or in Anthropic's."""
+    facts = {f"supports_{name}": abilities[name] for name in ("function_calling", "vision") if name in abilities}
+    if kinds := (abilities.get("thinking") or {}).get("types"):
+        facts["supports_adaptive_thinking"] = kinds["adaptive"]["supported"]
+        facts["supports_legacy_thinking"] = kinds["enabled"]["supported"]
     return facts
 
 

@@ -52,7 +52,7 @@ def test_no_other_service_gets_openais_key(serve, model):
 def test_a_vendors_key_stays_away_from_another_endpoint(serve, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", VENDOR_KEY)
     fake = serve("llama.cpp", [Reply("Who are you?", status=401)])
-    with pytest.raises(ModelError, match="OPENAI_API_KEY was not sent.*api_key_env"):
+    with pytest.raises(ModelError, match=r"OPENAI_API_KEY was not sent.*api_key_env"):
         streamed(model_of(fake))
     assert VENDOR_KEY not in str(fake.requests[0].headers)
 
@@ -115,7 +115,7 @@ def test_a_key_with_a_newline_round_it_works(serve, monkeypatch):
 
 
 def test_a_device_login_is_left_to_the_user():
-    with pytest.raises(ModelError, match="sign in once. Run: "):
+    with pytest.raises(ModelError, match=r"sign in once\. Run: "):
         route("github_copilot/gpt-5")
 
 

@@ -39,9 +39,21 @@ def calls_made(fake, messages=MESSAGES):
 
 @pytest.mark.parametrize("name", ["llama.cpp", "anthropic", "openai"])
 def test_a_reply_is_neither_built_again_nor_priced_for_a_log(serve, name):
-    assert not {"chunk_creator", "stream_chunk_builder", "completion_cost", "token_counter"} & set(
-        calls_made(serve(name))
-    )
+    assert not {
+        "chunk_creator",
+        "stream_chunk_builder",
+        "completion_cost",
+        "async_success_handler",
+        "token_counter",
+        "messages_within_cache_control_cap",
+    } & set(calls_made(serve(name)))
+
+
+def test_no_tokenizer_is_loaded(serve, monkeypatch):
+    from copilot.model.library import litellm
+
+    monkeypatch.delattr(litellm.main, "_load_module_encoding")
+    assert streamed(model_of(serve("llama.cpp"))).reply.text == "done"
 
 
 def test_a_plain_servers_history_is_not_walked(serve):

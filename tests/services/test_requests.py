@@ -53,7 +53,9 @@ def test_thinking_is_asked_for_in_a_form_that_can_be_shown(serve, name, words, e
     assert words in json.dumps(fake.requests[0].body)
 
 
-@pytest.mark.parametrize(("name", "model"), [("azure-chat", None), ("vllm", None), ("anthropic", "anthropic/claude-9")])
+@pytest.mark.parametrize(
+    ("name", "model"), [("azure-chat", None), ("vllm", None), ("anthropic", "anthropic/claude-sonnet-9")]
+)
 def test_an_effort_reaches_a_model_that_litellm_lacks(serve, name, model):
     fake = serve(name)
     streamed(model_of(fake, reasoning_effort="low", model=model or fake.kind.model))
@@ -132,7 +134,7 @@ def test_a_field_that_was_blamed_wrongly_stays(serve):
         ("anthropic", "messages.1.content.0: `thinking` blocks in the latest assistant message cannot be modified."),
         ("bedrock", "messages.1.content.0: Invalid `signature` in `thinking` block"),
         ("openai", "The encrypted content for item rs_1 could not be verified."),
-        ("gemini", "Corrupted thought signature."),
+        ("gemini", "The signature of a thought could not be verified."),
         ("openrouter", "Invalid `signature` in `thinking` block"),
     ],
 )

@@ -74,6 +74,12 @@ def test_diff_against_a_branch_starts_at_the_fork(repo):
     assert changed_lines(read(repo, git="diff", revision="main")) == ["+committed", "+fresh"]
 
 
+def test_a_file_that_is_only_meant_to_be_added(repo):
+    repo.write({"b.txt": "meant\n"})
+    repo.git("add", "-N", "b.txt")
+    assert changed_lines(read(repo, git="diff")) == ["+meant"]
+
+
 def test_a_file_that_was_only_touched_is_no_change(repo):
     (repo.root / "a.txt").unlink()
     repo.write({"a.txt": "one\ntwo\n"})
@@ -115,6 +121,11 @@ def test_show_gives_the_message_and_the_change(repo):
     result = read(repo, git="show")
     assert "Words were too long." in result
     assert changed_lines(result) == ["-two", "+2"]
+
+
+def test_show_without_a_revision_takes_the_paths_last_commit(repo):
+    commit(repo, "Unrelated", {"other.txt": "x\n"})
+    assert changed_lines(read(repo, "a.txt", git="show")) == ["+one", "+two"]
 
 
 def test_log_follows_a_rename(repo):
@@ -208,7 +219,7 @@ def test_a_submodule_has_its_own_history(repo):
     inner.git("init")
     commit(inner, "Inner work", {"x.txt": "x\n"})
     commit(repo, "Add the library")
-    assert "+Submodule at commit" in read(repo, git="show")
+    assert "+Submodule at " in read(repo, git="show")
     assert read(repo, "lib/x.txt", git="log").endswith("Inner work")
 
 

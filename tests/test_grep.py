@@ -64,6 +64,12 @@ def test_a_pattern_across_lines(project, grep, pattern):
     assert grep(pattern).endswith("5: def two():\n6:     b = 2")
 
 
+@pytest.mark.parametrize("pattern", ["caf\u00e9", "cafe\u0301"])
+def test_accents_match_composed_or_not(project, grep, pattern):
+    project.write({"a.txt": "caf\u00e9\ncafe\u0301\ncafe\n"})
+    assert grep(pattern, files_only=True).startswith("a.txt: 2\n")
+
+
 def test_files_only_counts_by_file(project, grep):
     project.write({"a.py": TWO, "b.py": "return\n", "c.py": ""})
     assert grep("return", files_only=True) == "a.py: 2\nb.py: 1\n[In all, 3 hits in 2 files.]"
@@ -104,7 +110,6 @@ def test_each_hit_in_a_minified_line_gets_a_window(project, grep):
         ("$total", "$total = 1", "plain text"),
         (r'"hi\n"', r'puts("hi\n")', "plain text"),
         (r"\bÉtat\b", "État", "ASCII"),
-        ("caf\u00e9", "cafe\u0301", "accents"),
     ],
 )
 def test_a_pattern_in_another_syntax_is_found_and_explained(project, grep, pattern, line, how):

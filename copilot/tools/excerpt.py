@@ -1,7 +1,7 @@
 """The part of a file that was asked for, as numbered lines."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from copilot.errors import Refusal
@@ -30,23 +30,26 @@ class Selection(NamedTuple):
         return self._replace(end_line=min(self.end_line, end) if self.end_line and self.end_line > 0 else end)
 
 
-def excerpt(path: str, shown: Shown, selection: Selection, budget: int) -> Result:
+Layout = Callable[[Sequence[str], list[range], int], Iterator[str]]  # as `numbered`: one entry for each chosen line
+
+
+def excerpt(path: str, shown: Shown, selection: Selection, budget: int, layout: Layout | None = None) -> Result:
     lines = bare_lines(shown.text)
     if not lines:
         return Result(f"{path} is empty.", "empty", (path,))
-    spans, notes = select(path, shown, selection, len(lines))
+    spans, notes = _select(path, shown, selection, len(lines))
     notes += shown.notes
     room = budget - CLOSING_CHARS - weight_of("\n".join(notes))
-    page = page_of(numbered(lines, spans, room), room)
+    page = page_of((layout or numbered)(lines, spans, room), room)
     outline = []
-    if page.has_more and spans[0].start == 0 and not selection.symbol:
+    if page.has_more and spans[0].start == 0 and not (selection.symbol or layout):
         outline = _outline(definitions(path, shown.text), room // 4)
         page = page_of(numbered(lines, spans, room), room - weight_of("\n".join(outline)))
-    closing = closing_line(spans, len(page.lines), len(lines))
+    closing = _closing_line(spans, len(page.lines), len(lines))
     return Result("\n".join(outline + page.lines + notes + closing), counted(len(page.lines), "line"), (path,))
 
 
-def select(path: str, shown: Shown, selection: Selection, total: int) -> tuple[list[range], list[str]]:
+def _select(path: str, shown: Shown, selection: Selection, total: int) -> tuple[list[range], list[str]]:
     """The indexes of the selected lines, and notes on how they were chosen."""
     start, end, symbol = selection
     if symbol.strip():
@@ -70,7 +73,7 @@ def numbered(lines: Sequence[str], spans: list[range], room: int) -> Iterator[st
     return (f"{index + 1}\t{cut_line(lines[index], width)}" for span in spans for index in span)
 
 
-def closing_line(spans: list[range], shown_count: int, total: int) -> list[str]:
+def _closing_line(spans: list[range], shown_count: int, total: int) -> list[str]:
     """Says which lines were shown and how to go on, unless that is the whole file."""
     if shown_count == total:
         return []

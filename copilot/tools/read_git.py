@@ -1,17 +1,17 @@
 """`read_file` with `git` or `revision`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from copilot.errors import Refusal
-from copilot.text import bare_lines, counted, weight_of
-from copilot.tools.excerpt import CLOSING_CHARS, Selection, closing_line, excerpt, numbered, select
+from copilot.text import counted
+from copilot.tools.excerpt import CLOSING_CHARS, Selection, excerpt, numbered
 from copilot.tools.paging import LINE_CHARS, PAGE_LINES, cut_line, page_of
 from copilot.tools.tool import Context, Result
 from copilot.workspace.git import revisions
 from copilot.workspace.git.checkout import Checkout
 from copilot.workspace.git.diff import diff_view, show_view
-from copilot.workspace.git.history import blame, log_view
+from copilot.workspace.git.history import Origin, blame, log_view
 from copilot.workspace.git.versions import file_at, text_of
 from copilot.workspace.shown import Shown, current
 
@@ -75,25 +75,17 @@ def _blame(checkout: Checkout, revision: str, selection: Selection, budget: int)
     shown = _as_it_was(checkout, revision) if revision else current(workspace, path)
     is_latest = not revision or revisions.is_staged(revision)
     commit = revisions.head(checkout) if is_latest else revisions.commit(checkout, revision)
-    lines = bare_lines(shown.text)
-    if not lines:
-        return Result(f"{path} is empty.", "empty", (path,))
-    spans, notes = select(path, shown, selection, len(lines))
-    notes += shown.notes
-    room = budget - CLOSING_CHARS - weight_of("\n".join(notes))
-    indexes = list(islice((index for span in spans for index in span), PAGE_LINES))
-    origins = blame(checkout, commit, lines, range(indexes[0], indexes[-1] + 1))
 
-    def entries() -> Iterator[str]:
-        seen: set[str] = set()
+    def with_origins(lines: Sequence[str], spans: list[range], room: int) -> Iterator[str]:
+        indexes = list(islice((index for span in spans for index in span), PAGE_LINES + 1))
+        origins = blame(checkout, commit, lines, range(indexes[0], indexes[-1] + 1))
+        described: set[Origin] = set()
         latest = None
         for index, line in zip(indexes, numbered(lines, spans, room // 2), strict=False):
             origin = origins[index]
-            label = origin.label if origin.label in seen else origin.heading
-            yield line if origin == latest else f"[{label}]\n{line}"
-            seen.add(origin.label)
+            yield line if origin == latest else f"[{origin.label if origin in described else origin.heading}]\n{line}"
+            described.add(origin)
             latest = origin
 
-    page = page_of(entries(), room)
-    closing = closing_line(spans, len(page.lines), len(lines))
-    return Result("\n".join(page.lines + notes + closing), f"blame: {counted(len(page.lines), 'line')}", (path,))
+    result = excerpt(path, shown, selection, budget, with_origins)
+    return result._replace(summary=f"blame: {result.summary}")

@@ -54,16 +54,12 @@ class FlatTool(NamedTuple):
     """A tool whose parameters are plain strings, integers and booleans."""
 
     description: str
-    parameters: Mapping[str, Parameter | str]
+    parameters: Mapping[str, Parameter]
     required: tuple[str, ...]
     run: Callable[..., Result]
 
-    @property
-    def _parameters(self) -> dict[str, Parameter]:
-        return {name: Parameter(p) if isinstance(p, str) else p for name, p in self.parameters.items()}
-
     def schema(self, name: str) -> dict[str, Any]:
-        properties = {key: parameter.schema() for key, parameter in self._parameters.items() if parameter.listed}
+        properties = {key: parameter.schema() for key, parameter in self.parameters.items() if parameter.listed}
         parameters = {"type": "object", "properties": properties, "required": list(self.required)}
         return {
             "type": "function",
@@ -72,7 +68,7 @@ class FlatTool(NamedTuple):
 
     def call(self, context: Context, arguments: dict[str, Any]) -> Result:
         given, ignored = self._by_own_names(arguments)
-        listed = ", ".join(name for name, parameter in self._parameters.items() if parameter.listed)
+        listed = ", ".join(name for name, parameter in self.parameters.items() if parameter.listed)
         notes = []
         if ignored:
             names = ", ".join(shorten(well_formed(key), 40) for key in ignored[:_NAMED_KEYS])
@@ -82,8 +78,8 @@ class FlatTool(NamedTuple):
                 raise Refusal(f"the parameter {missing[0]} is required. The parameters are {listed}.")
             values = {}
             for name, value in given.items():
-                typed = _typed(name, value, self._parameters[name])
-                values[name] = _clamped(typed, self._parameters[name])
+                typed = _typed(name, value, self.parameters[name])
+                values[name] = _clamped(typed, self.parameters[name])
                 if values[name] != typed:
                     notes.append(f"[{name} was {shorten(str(typed), 20)}, out of range; {values[name]} was used.]")
             preface = "".join(f"{note}\n" for note in notes)
@@ -95,7 +91,7 @@ class FlatTool(NamedTuple):
 
     def _by_own_names(self, arguments: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
         """The values under this tool's names for them, and the keys that were of no use."""
-        parameters = self._parameters
+        parameters = self.parameters
         own_name = {_folded(key): name for name, parameter in parameters.items() for key in (name, *parameter.aliases)}
         given: dict[str, Any] = {}
         ignored = []

@@ -33,7 +33,7 @@ def between_commits(checkout: Checkout, old: str, new: str) -> Comparison:
 
 
 def with_index(checkout: Checkout, old: str) -> Comparison:
-    return _visible(checkout, _pairs(checkout, "diff-index", "--cached", old), old)
+    return _visible(checkout, _pairs(checkout, "diff-index", "--cached", "--ita-invisible-in-index", old), old)
 
 
 def with_working_tree(checkout: Checkout, old: str) -> Comparison:
@@ -46,9 +46,11 @@ def with_working_tree(checkout: Checkout, old: str) -> Comparison:
         for pair in _pairs(checkout, "diff-index", old)
         if any(version and version.path in really_changed for version in pair)
     }
-    for path in state.new:
-        if new := _on_disk(checkout, path):
-            pairs[path] = Pair(pairs[path].old if path in pairs else None, new)
+    # The index has no content for a file that was added with `-N`, so added files are read from disk too.
+    added = [path for path, (before, after) in pairs.items() if after and not before and after.mode != SUBMODULE]
+    for path in [*state.new, *set(added).intersection(state.changed)]:
+        if after := _on_disk(checkout, path):
+            pairs[path] = Pair(pairs[path].old if path in pairs else None, after)
     for path in checkout.workspace.staged:
         if not checkout.path or (path + "/").startswith(checkout.path + "/"):
             before = pairs[path].old if path in pairs else stored_version(checkout, old, checkout.name_of(path))

@@ -41,7 +41,10 @@ def show_view(checkout: Checkout, revision: str) -> Iterator[str]:
     if ".." in revision or revisions.is_staged(revision):
         yield from diff_view(checkout, revision)
         return
-    [commit] = commits(checkout, "--no-walk", revisions.commit(checkout, revision or "HEAD"), "--")
+    commit_id = revisions.commit(checkout, revision or "HEAD")
+    if checkout.name and not revision:
+        commit_id = checkout.answer("rev-list", "--max-count=1", commit_id, *checkout.pathspec) or commit_id
+    [commit] = commits(checkout, "--no-walk", commit_id, "--")
     yield commit.heading
     yield from (f"    {line}" for line in commit.body)
     parent = commit.parents[0] if commit.parents else revisions.empty_tree(checkout)
@@ -93,9 +96,8 @@ def _file_lines(checkout: Checkout, pair: Pair) -> list[str]:
         before, after = (text_of(checkout, version) if version else Shown("") for version in pair)
     except Refusal as refusal:
         return [*notes, f"[Not compared: {refusal}]"]
-    notes += dict.fromkeys(before.notes + after.notes)
     hunks = [line.removesuffix("\n") for line in unified(bare_lines(before.text), bare_lines(after.text))]
-    if not hunks:
+    if not (hunks or notes):
         same = "[No line differs; line endings, the encoding or a notebook's metadata may.]"
         notes.append(same if old and new else "[Empty.]")
-    return notes + hunks
+    return [*notes, *dict.fromkeys(before.notes + after.notes), *hunks]

@@ -2,7 +2,7 @@
 
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from copilot.encoding import decode
@@ -76,7 +76,7 @@ def log_view(checkout: Checkout, revision: str, limit: int) -> Iterator[str]:
             yield '    … (git="show" has the rest)'
 
 
-def blame(checkout: Checkout, commit: str | None, lines: list[str], wanted: range) -> dict[int, Origin]:
+def blame(checkout: Checkout, commit: str | None, lines: Sequence[str], wanted: range) -> dict[int, Origin]:
     """For each `wanted` index into `lines`, the commit, up to `commit`, that last changed that line.
 
     Git blames only the committed file, so it never reads the working tree. `lines` are then matched with that file.
@@ -102,7 +102,7 @@ def blame(checkout: Checkout, commit: str | None, lines: list[str], wanted: rang
     return origins | {index: known[ids[number]] for index, number in numbers.items()}
 
 
-def _unchanged(old: list[str], new: list[str]) -> dict[int, int]:
+def _unchanged(old: list[str], new: Sequence[str]) -> dict[int, int]:
     """The index in `old` of each line of `new` that is still the same."""
     kept: dict[int, int] = {}
     old_at = new_at = 0

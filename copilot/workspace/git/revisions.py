@@ -39,6 +39,8 @@ def commit(checkout: Checkout, revision: str) -> str:
         )
     if found := _look_up(checkout, revision):
         return found
+    if is_staged(revision):
+        raise Refusal('the index is no commit. Use revision="staged" with git="diff", or alone.')
     if not head(checkout):
         raise Refusal('this branch has no commits yet. git="diff" shows its files as new.')
     raise Refusal(f"there is no commit {shorten(revision, 80)}. {_nearest(checkout, revision)}")

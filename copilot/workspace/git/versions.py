@@ -29,6 +29,8 @@ def stored_version(checkout: Checkout, commit: str, name: str) -> Version | None
     for entry in os.fsdecode(listing).split("\0"):
         facts, _, listed = entry.partition("\t")
         if listed == name:
+            if commit == STAGED and facts.split()[2] != "0":
+                raise Refusal("the file is in conflict, so the index holds no one version. Try HEAD or MERGE_HEAD.")
             return Version(checkout.path_of(name), int(facts.split()[0], 8), facts.split()[id_field])
     return None
 
@@ -80,7 +82,7 @@ def data_of(checkout: Checkout, version: Version) -> bytes:
 def text_of(checkout: Checkout, version: Version) -> Shown:
     """Masked whole, so that no later cut can split a secret. A refusal says why there is no text."""
     if version.mode == SUBMODULE:
-        return Shown(f"Submodule at commit {version.object_id or '(another; name its folder as the path)'}\n")
+        return Shown(f"Submodule at {version.object_id or 'another commit; name its folder as the path'}\n")
     data = data_of(checkout, version)
     if stat.S_ISLNK(version.mode):
         target = os.fsdecode(data)

@@ -16,7 +16,7 @@ LONG_LINE = 240  # a longer line is shown as windows round its matches
 _COUNTED_HITS = 20_000  # in one file
 _WINDOWS = 4  # in one line
 # A pattern across lines may read to the file's end for each hit, so its hits are limited to this many bytes in all.
-_ACROSS_LINES_BYTES = 2_000_000_000
+_ACROSS_LINES_BYTES = 1_000_000_000
 
 
 class Hit(NamedTuple):

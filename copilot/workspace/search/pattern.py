@@ -10,19 +10,29 @@ _SPECIAL = r"[\\.+*?()|\[\]{}^$]"
 _ACROSS_LINES = re.compile(r"\n|(?<!\\)(?:\\\\)*\\n|\(\?[imU]*s[imU]*[:)]|\[\\s\\S\]|\[\\S\\s\]")
 _SURELY_REGEX = re.compile(r"\.[*+]|\\[bdswBDSW.()\[\]]")
 _ESCAPE_OR_CHARACTER = re.compile(r"\\.|.", re.DOTALL)
+CLASS = r"\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*\]"
+_LETTER = rf"(?s)\\Q.*?(?:\\E|$)|\\.|{CLASS}|(?P<letter>\w[\u0300-\u036f\u3099\u309a]*)"
 
 
 class Pattern:
     """An RE2 regex over UTF-8 text with LF line endings. Raises `re2.error`."""
 
     def __init__(self, source: str, *, ignore_case: bool = False, multiline: bool = False) -> None:
-        self.source = source
+        self.source = source = source if source.isascii() else re.sub(_LETTER, _in_either_form, source)
         self.ignore_case = ignore_case
         self.spans_lines = multiline or bool(_ACROSS_LINES.search(source))
         options = re2.Options()
         options.log_errors, options.never_capture, options.never_nl = False, True, not self.spans_lines
         options.case_sensitive, options.max_mem = not ignore_case, 64 << 20
         self.regex = re2.compile(f"(?m){source}".encode(), options)
+
+
+def _in_either_form(found: re.Match[str]) -> str:
+    """An accented letter may be stored as one character or as several, and both look the same."""
+    if not (letter := found["letter"]):
+        return found[0]
+    forms = dict.fromkeys([letter, unicodedata.normalize("NFC", letter), unicodedata.normalize("NFD", letter)])
+    return f"(?:{'|'.join(forms)})" if len(forms) > 1 else letter
 
 
 class Reading(NamedTuple):
@@ -74,7 +84,6 @@ def _other_readings(source: str, *, is_regex: bool) -> list[tuple[str, str]]:
         found.append((_replaced(source, swapped | {r"\<": r"\b", r"\>": r"\b"}), "in grep's basic syntax"))
     if not source.isascii():
         found.append((_replaced(source, {r"\b": "", r"\w": r"[\pL\pN_]"}), r"without \b, which knows only ASCII"))
-        found += [(unicodedata.normalize(form, source), f"with its accents as {form}") for form in ("NFC", "NFD")]
     return found
 
 

@@ -12,7 +12,7 @@ from functools import cache
 import re2
 
 from copilot.masking.masker import PLACEHOLDER_PREFIX
-from copilot.workspace.search.pattern import Pattern
+from copilot.workspace.search.pattern import CLASS, Pattern
 
 WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)  # the first also starts UTF-32 LE
 
@@ -27,7 +27,7 @@ _TOKEN = re.compile(
     r"|(?P<open>\((?:\?P?<[^>]*>|\?[imsU-]*:)?)"
     r"|(?P<optional>(?:[*?]|\{0+(?:,\d*)?\})\??)"
     r"|(?P<repeated>(?:\+|\{\d+(?:,\d*)?\})\??)"
-    r"|(?P<other>\\[pPx]\{[^}]*\}|\\[pP].|\\x..|\\[0-7]{1,3}|\\[A-Za-z]|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*\]|[.^$\r\n])"
+    r"|(?P<other>\\[pPx]\{[^}]*\}|\\[pP].|\\x..|\\[0-7]{1,3}|\\[A-Za-z]|[.^$\r\n]|" + CLASS + ")"
     r"|\\?(?P<character>.)",
     re.DOTALL,
 )

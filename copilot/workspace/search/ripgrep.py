@@ -26,7 +26,7 @@ _BATCH_SECONDS = 10
 _JUDGED_FOLDERS = 200
 _CROWDED = 100
 _OFTEN_IGNORED = ("node_modules", "site-packages", "vendor", "target", "build", "dist", "out", "venv", "__pycache__")
-# Likewise, the size and encoding of a file with such a name are not looked up in advance.
+# Likewise, past the first batch, a file with such a name is taken to be neither huge nor in UTF-32.
 _PLAIN_SOURCE = (
     ".c", ".h", ".py", ".go", ".rs", ".java", ".ts", ".tsx", ".cc", ".cpp", ".hpp", ".cs", ".rb", ".php", ".kt",
     ".swift", ".md", ".rst", ".S", ".sh", ".dts", ".dtsi", ".yaml", "Makefile", "Kconfig",
@@ -93,7 +93,8 @@ def verdicts(
     running: deque[_Batch] = deque()
     try:
         while batch := list(islice(folders, _BATCH_FOLDERS if running else _FIRST_BATCH_FOLDERS)):
-            running.append(_Batch(command + (_name_options(batch) if glob else []), workspace, batch))
+            options = _name_options(batch) if glob else []
+            running.append(_Batch(command + options, workspace, batch, _PLAIN_SOURCE if running else ()))
             if len(running) > 1:
                 yield from running.popleft().verdicts()
         while running:
@@ -122,12 +123,13 @@ def _name_options(batch: list[Folder]) -> list[str]:
 class _Batch:
     """One rg, searching the files that lie directly in some folders."""
 
-    def __init__(self, command: list[str], workspace: Workspace, folders: list[Folder]) -> None:
+    def __init__(self, command: list[str], workspace: Workspace, folders: list[Folder], plain: tuple[str, ...]) -> None:
+        """Files whose names end in one of `plain` are left to rg unseen."""
         self._folders = [folder.path for folder in folders]
         self._kept: dict[str, set[str]] = {}  # by folder
         for path, names in folders:
             place = os.path.join(workspace.absolute(path), "")
-            if kept := {name for name in names if not name.endswith(_PLAIN_SOURCE) and _is_beyond_rg(place + name)}:
+            if kept := {name for name in names if not name.endswith(plain) and _is_beyond_rg(place + name)}:
                 self._kept[path] = kept
         limit = [f"--max-filesize={MAX_FILE_BYTES}"] if self._kept else []  # which makes rg look up every size
         self._process = subprocess.Popen(

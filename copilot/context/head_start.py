@@ -10,6 +10,7 @@ from copilot.context.working_state import WorkingState
 from copilot.events import Event
 from copilot.text import tagged, weight_of
 from copilot.workspace.files import Workspace
+from copilot.workspace.syntax import language_of
 from copilot.workspace.tree import tree
 
 BUDGET, LATER_BUDGET = 24_000, 8000  # characters, by `weight_of`
@@ -34,7 +35,7 @@ def first_head_start(
         from copilot.context.finding.context import code_for
 
         left = budget - _weight(parts) - int(budget * _STATE_SHARE) - 2
-        code = yield from code_for(workspace, query, left, cancel, skipped=prompt.paths, held=_attached_lines(prompt))
+        code = yield from code_for(workspace, query, left, cancel, skipped=_attached_paths(prompt))
     return "\n\n".join(filter(None, [*parts, state.text(int(budget * _STATE_SHARE), cancel), *code]))
 
 
@@ -47,22 +48,25 @@ def later_head_start(
         return ""
     from copilot.context.finding.context import new_code_for
 
-    held = _attached_lines(prompt).union(*(text.split("\n") for text in history))
-    code = yield from new_code_for(workspace, query, min(LATER_BUDGET, room), cancel, skipped=prompt.paths, held=held)
+    held = {line for text in history for line in text.splitlines()}
+    budget = min(LATER_BUDGET, room)
+    code = yield from new_code_for(workspace, query, budget, cancel, skipped=_attached_paths(prompt), held=held)
     return "\n\n".join(code)
 
 
 def query_of(prompt: Prompt) -> Query:
     """The user's words, and the reports and output that come with them. Code and diffs speak for themselves."""
-    texts = ["" if _is_diff(prompt.text) else prompt.text]
-    has_subject = False
+    texts = [re.sub(r"(?<!\S)@\S+", "", prompt.text) if prompt.attached else prompt.text]
+    has_code = False
     for attached in prompt.attached:
-        tag, _, text = attached.rpartition("\n")[0].partition("\n")
-        if _is_code(tag) or _is_diff(text):
-            has_subject = True
+        if attached.startswith("<folder") or language_of(_path_of(attached)):
+            has_code = True
         else:
-            texts.append(text)
-    return parse_query("\n".join(texts))._replace(has_subject=has_subject)
+            texts.append(attached.partition("\n")[2].rpartition("\n")[0])
+    words = [text for text in texts if not _is_diff(text)]
+    query = parse_query("\n".join(words))._replace(has_subject=has_code)
+    is_about_diff = len(words) < len(texts) and not (query.names or query.mentions)
+    return parse_query("") if is_about_diff else query
 
 
 def _is_diff(text: str) -> bool:
@@ -70,16 +74,14 @@ def _is_diff(text: str) -> bool:
     return text.startswith(("diff ", "--- ", "commit ", "From ", "Index: ")) and "\n+++ " in text[:_DIFF_HEADER_CHARS]
 
 
-def _is_code(tag: str) -> bool:
-    from copilot.workspace.syntax import language_of
-
-    path = re.match(r'<file path="([^"]*)"', tag)
-    return tag.startswith("<folder") or bool(path and language_of(path[1]))
+def _path_of(attached: str) -> str:
+    found = re.match(r'<file path="([^"]*)"', attached)
+    return found[1] if found else ""
 
 
-def _attached_lines(prompt: Prompt) -> set[str]:
-    """Files may be attached in part, or under another name."""
-    return {line for text in prompt.attached if text.startswith("<file ") for line in text.splitlines()}
+def _attached_paths(prompt: Prompt) -> set[str]:
+    """Also of the files that are attached in part, since the user has chosen that part."""
+    return {*prompt.paths, *map(_path_of, prompt.attached)}
 
 
 def _weight(parts: list[str]) -> int:

@@ -1,11 +1,14 @@
 """Whether a text is about this project's code at all. Nearly any text matches something in a large project."""
 
 from enum import IntEnum
+from itertools import pairwise
 
 from copilot.context.finding.file_scores import FileScorer
 from copilot.context.finding.pieces import Outline, Piece
 from copilot.context.finding.query import Query
 from copilot.context.finding.terms import terms_in
+
+_RARE_WORD, _RARE_PHRASE = 0.5, 2.0  # sums of rarities, where a term that one file has counts about 1
 
 
 class Confidence(IntEnum):
@@ -16,22 +19,28 @@ class Confidence(IntEnum):
 
 
 def confidence_in(query: Query, scorer: FileScorer, best: list[tuple[str, Outline, Piece]]) -> Confidence:
-    """Judged by the names in the query, and by how much of its title the `best` pieces have."""
-    title = dict.fromkeys(query.title_terms)
-    if any(scorer.definers[key] for key, name in query.names.items() if not name.isalpha() or not name.istitle()):
+    """Judged by the names in the query, by how much of it is the project's vocabulary, and by the `best` pieces."""
+    if any(scorer.definers[key] for key, name in query.names.items() if not (name.isalpha() and name.istitle())):
         return Confidence.SURE
-    if query.has_subject:
-        return Confidence.NONE
-    found = Confidence.NONE
-    for path, outline, piece in best:
-        name = set(terms_in(piece.definition.name if piece.definition else "")[:-1])
-        if len(name) > 1 and name <= title.keys():
-            return Confidence.SURE
-        labels = title.keys() & terms_in(f"{path} {piece.definition.full_name if piece.definition else ''}")
-        matched = labels | title.keys() & terms_in(outline.text_of(piece))
-        share = (len(matched) + len(labels)) / (len(title) or 1)
-        if share >= 0.8 and len(matched) > 1:
-            found = Confidence.LIKELY
-        elif share >= 0.6 or len(matched) > 2:
-            found = max(found, Confidence.SOME)
-    return found
+    terms = set(terms_in(query.text))
+    familiar = sum(map(scorer.is_in_a_name, terms)) / (len(terms) or 1)
+    found = max((_judged(query, scorer, familiar, *place) for place in best), default=Confidence.NONE)
+    return Confidence.SOME if query.has_subject and found == Confidence.LIKELY else found
+
+
+def _judged(query: Query, scorer: FileScorer, familiar: float, path: str, outline: Outline, piece: Piece) -> Confidence:
+    title = set(query.title_terms)
+    name = terms_in(piece.definition.full_name) if piece.definition else []
+    if not set(pairwise(query.title_terms)).isdisjoint(pairwise(name)):
+        return Confidence.SURE
+    held = set(terms_in(outline.text_of(piece)))
+    # A term of the title counts once for being in the piece, and again for being in its name or path.
+    labels = title.intersection(name + terms_in(path))
+    if not piece.definition:
+        labels |= {term for term in title & held if scorer.is_in_a_name(term, path)}
+    points = len(labels) + len(labels | title & held)
+    rare = sum(scorer.rarities.get(term, 0) for term in query.terms if term in held)
+    is_its_name = labels == title and rare >= _RARE_WORD
+    if (points >= 4 and familiar >= 0.25) or (points >= 3 and familiar >= 0.7) or rare >= _RARE_PHRASE or is_its_name:
+        return Confidence.LIKELY
+    return Confidence.SOME if points >= 3 or (points and familiar >= 0.5) or title <= held else Confidence.NONE

@@ -18,7 +18,7 @@ _MAX_LEADS = 12
 
 
 def code_for(
-    workspace: Workspace, query: Query, budget: int, cancel: CancelToken, *, skipped: Collection[str], held: set[str]
+    workspace: Workspace, query: Query, budget: int, cancel: CancelToken, *, skipped: Collection[str]
 ) -> Generator[Event, None, list[str]]:
     """The parts weigh `budget` at most, with a blank line after each."""
     ranking = yield from rank(workspace, query, cancel)
@@ -26,7 +26,7 @@ def code_for(
         return []
     for_leads = max(int(budget * _LEADS_SHARE), min(budget // 5, 200))
     room = min(budget, _DOUBTFUL_BUDGET) if ranking.confidence == Confidence.SOME else budget
-    passages = passages_of(workspace, ranking, room - for_leads, skipped=skipped, held=held)
+    passages = passages_of(workspace, ranking, room - for_leads, skipped=skipped)
     return [*(passage.tagged for passage in passages), *_leads(ranking, passages, skipped, for_leads)]
 
 

@@ -20,7 +20,6 @@ _HANDICAPS = {Kind.SOURCE: 0, Kind.OTHER: 0.6, Kind.TEST: 1, Kind.EXAMPLE: 1, Ki
 
 class FileEvidence(NamedTuple):
     text: float  # BM25, as a share of the best source file's
-    title: float  # the same for the title's terms alone
     defined_terms: float  # the same for the terms of the names that it defines
     defined_names: float  # it defines a word of the title
     file_name: float
@@ -31,7 +30,9 @@ class FileEvidence(NamedTuple):
     handicap: float
 
 
-WEIGHTS = FileEvidence(3.5, 2, 1, 1.3, 1, 1.5, 7, 2.3, 0.2, -5)
+WEIGHTS = FileEvidence(
+    text=6.5, defined_terms=1, defined_names=2.3, file_name=0.8, folder=1.5, named=6, frame=2.5, size=0.25, handicap=-6
+)
 
 
 def weighed(evidence: tuple[float, ...], weights: tuple[float, ...]) -> float:
@@ -62,21 +63,24 @@ class FileScorer:
         users = len(self._sources.intersection(self._in_text[term]))
         return _LEAST_TOPICALITY + min(sum(self._in_names[term].values()) / (users + 1), 1)
 
+    def is_in_a_name(self, term: str, path: str | None = None) -> bool:
+        """Whether a name that `path`, or any file, defines has this term of the query."""
+        found = self._in_names.get(term, {})
+        return path in found if path else bool(found)
+
     def evidence(self, pointers: list[Pointer]) -> dict[str, FileEvidence]:
         """For the files that any kind of evidence favours."""
         weights = {term: self.weights[term] * rare**1.3 for term, rare in self.rarities.items()}
         weights = dict(Counter(weights).most_common(_MAX_TERMS))
-        of_title = {term: weight for term, weight in weights.items() if term in self._query.title_terms}
         columns = [
             self._bm25(weights, self._in_text),
-            self._bm25(of_title, self._in_text),
             self._bm25(weights, self._in_names),
             self._defined_names(),
             self._path_scores(Field.FILE_NAME),
             self._path_scores(Field.FOLDER),
             *_pointed_at(pointers),
         ]
-        paths = {path for column in columns for path in self._best(column)}
+        paths = {path for column in columns for path in self._best(column)} | {pointer.path for pointer in pointers}
         return {
             path: FileEvidence._make(
                 [*(column.get(path, 0) for column in columns), self._size(path), self._handicap(path)]

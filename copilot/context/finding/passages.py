@@ -14,7 +14,8 @@ GAP = "..."
 _MAX_LINE_CHARS = 400
 _CITED_LINES, _AROUND_CITED = 5, 4  # how many cited lines are shown, and the lines on either side of each
 _CITED_SHARE = 0.6  # of the budget, for cited lines and named files
-_WORTH_SHOWING = 7.0  # how far a piece may score below the best
+_WORTH_SHOWING = 6.0  # how far a piece may score below the best
+_MAX_PIECES = 400
 _FILE_OVERHEAD = 70  # characters round a passage, beside its path
 
 
@@ -51,9 +52,10 @@ def passages_of(
     page = _Page(workspace, ranking, skipped, held)
     for path, numbers in _cited(ranking, budget):
         page.add(path, numbers, int(budget * _CITED_SHARE))
-    worthy = [scored for scored in ranking.pieces if scored.score > ranking.pieces[0].score - _WORTH_SHOWING]
+    best = ranking.pieces[:_MAX_PIECES]
+    worthy = [scored for scored in best if scored.score > best[0].score - _WORTH_SHOWING]
     worthy.sort(key=lambda scored: -_worth(ranking, scored))
-    for path, piece, *_ in ranking.pieces[:1] + worthy:
+    for path, piece, *_ in best[:1] + worthy:
         page.add(path, range(piece.first, piece.last + 1), budget)
     cited = [pointer.path for pointer in ranking.pointers if pointer.first]
     return [page.passage(path) for path in dict.fromkeys(cited + ranking.files) if page.shown.get(path)]

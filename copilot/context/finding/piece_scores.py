@@ -32,7 +32,20 @@ class PieceEvidence(NamedTuple):
     is_loose: float  # outside any function
 
 
-WEIGHTS = PieceEvidence(2.4, 1.6, 1.9, 0, 0.4, 0.8, 1, 0.5, 0.4, -3, 1.3, -0.5)
+WEIGHTS = PieceEvidence(
+    text=1.6,
+    definition=1.9,
+    name_terms=1.7,
+    title_pairs=0,
+    pairs=0.6,
+    named=0.9,
+    owner_named=1.1,
+    frame=1.3,
+    size=0.45,
+    is_comment=-2.8,
+    is_top=1.6,
+    is_loose=-0.6,
+)
 
 
 class Counted(NamedTuple):

@@ -26,7 +26,7 @@ def places_of(ranking: Ranking) -> list[Place]:
     cited = [
         _place(ranking, path, ranking.outlines[path].piece_at(first))._replace(line=first)
         for path, first, *_ in ranking.pointers
-        if first and not ranking.query.is_report
+        if first and ranking.query.opens_with_line
     ]
     found = {(place.path, place.first): place for place in reversed(cited)}
     found = dict(reversed(found.items()))

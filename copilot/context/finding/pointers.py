@@ -1,5 +1,6 @@
 """The files and lines that a query names: paths, `path:line`, and the frames of tracebacks from any machine."""
 
+import re
 from collections import defaultdict
 from typing import NamedTuple
 
@@ -9,7 +10,10 @@ from copilot.errors import Refusal
 from copilot.workspace.files import Workspace
 
 _MAX_NAMESAKES = 3  # a name that more files share says little
-_INSTALLED = frozenset({"site-packages", "dist-packages", "node_modules", "registry", "mod"})
+_LIBRARY = re.compile(
+    r"site-packages/|dist-packages/|node_modules/|/lib(?:64)?/|/Lib/|/pkg/mod/|/registry/|/gems/|^/rustc/|^/usr/local/go/"
+    r"|^(?:javax?|jdk|sun|kotlin|scala|internal)/"
+)
 
 
 class Pointer(NamedTuple):
@@ -44,7 +48,7 @@ def _as_written(workspace: Workspace, mention: Mention) -> list[str]:
             try:
                 path = workspace.resolve(given)
             except Refusal:
-                return []
+                continue
             return [path] if workspace.is_writable(path) or not mention.first else []  # a library's frame is noise
     return []
 
@@ -56,9 +60,10 @@ def _by_ending(mention: Mention, namesakes: list[str]) -> list[str]:
     most = max(shared.values(), default=0)
     if most or len(parts) == 1:
         return [path for path in shared if shared[path] == most]
-    # No folder agrees. Only the root itself may have another name elsewhere.
-    is_library = not _INSTALLED.isdisjoint(parts) or mention.path.startswith(("/usr/lib", "/usr/local/"))
-    return [] if is_library else [path for path in shared if "/" not in path]
+    # No folder agrees, but code is often run from another place than where it is kept.
+    if not mention.first or _LIBRARY.search(mention.path):
+        return []
+    return list(shared) if len(shared) == 1 else [path for path in shared if "/" not in path]
 
 
 def _shared_folders(first: list[str], second: list[str]) -> int:

@@ -11,7 +11,7 @@ _HEAD_CHARS, _TAIL_CHARS = 12_000, 12_000  # of a longer text; a failure is usua
 _TITLE_CHARS = 300
 _MAX_TERMS, _MAX_NAMES, _MAX_MENTIONS = 150, 100, 100
 _TITLE_BONUS, _SENTENCE_BONUS = 4.0, 2.0
-_REPORT_WORDS = 40
+_REPORT_WORDS, _OPENING_LINES = 40, 6
 
 _IDENTIFIER = re.compile(r"(?<!\w)[^\W\d]\w{0,80}")
 _FENCED = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
@@ -43,7 +43,8 @@ class Query(NamedTuple):
     title_names: frozenset[str]  # the `name_key` of every word of the title
     mentions: list[Mention]  # a traceback's innermost frame comes first
     is_report: bool  # it explains at length, so the places that it cites are evidence rather than its subject
-    has_subject: bool = False  # something came with it that it may be about instead, such as a diff
+    opens_with_line: bool  # it starts with `path:line` or a traceback, which is then its subject
+    has_subject: bool = False  # code came with it, which it is probably about
 
     @property
     def is_small_talk(self) -> bool:
@@ -60,7 +61,8 @@ def parse_query(text: str) -> Query:
     lines = text.split("\n")
     title = next(filter(terms_in, lines[:3]), "")  # `why?` is no title for what is piped after it
     title = (lines[-1] if title.startswith("Traceback (") else title)[:_TITLE_CHARS]
-    sentences = [line for line in _FENCED.sub("", text).split("\n") if len(_PLAIN_WORD.findall(line)) >= 4]
+    sentences = [line for line in _FENCED.sub("", text).split("\n") if _is_sentence(line)]
+    is_report = sum(len(line.split()) for line in sentences) > _REPORT_WORDS
     return Query(
         text=text,
         title=title,
@@ -69,8 +71,13 @@ def parse_query(text: str) -> Query:
         names=dict(list(_names(text).items())[:_MAX_NAMES]),
         title_names=frozenset(name_key(word) for word in _IDENTIFIER.findall(title) if word.lower() not in STOP_WORDS),
         mentions=_mentions(text)[:_MAX_MENTIONS],
-        is_report=sum(len(line.split()) for line in sentences) > _REPORT_WORDS,
+        is_report=is_report,
+        opens_with_line=not is_report and any(found.first for found in _mentions("\n".join(lines[:_OPENING_LINES]))),
     )
+
+
+def _is_sentence(line: str) -> bool:
+    return not line.startswith(("    ", "\t", "  File ")) and len(_PLAIN_WORD.findall(line)) >= 4
 
 
 def _weighted_terms(text: str, title: str, sentences: list[str]) -> dict[str, float]:

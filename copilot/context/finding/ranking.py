@@ -20,10 +20,9 @@ EXAMINED_FILES = 12
 _LEADS = 20  # further files, known from the index alone
 _SHORT_FILE_CHARS = 1000
 _JUDGED_PIECES = 5
-# How a file's score is made anew once its pieces are known: a share of the first, and the best of each evidence.
-_FIRST_PASS_SHARE = 0.6
-_BEST_PIECE_WEIGHTS = PieceEvidence(2.9, 0, 1.4, 1, 0.3, 0, 0, 0, 0, 0, 0, 0)
-_FILE_SHARE, _CROWDING = 0.7, 0.35  # in a piece's score: its file's score, less for a file of many pieces
+# How a file's score is made anew once its pieces are known: a share of the first, and the best that its pieces have.
+_FIRST_PASS_SHARE, _BEST_TEXT, _BEST_NAME, _BEST_TITLE_PAIRS = 0.75, 2.2, 0.5, 0.45
+_FILE_SHARE, _CROWDING = 0.65, 0.4  # in a piece's score: its file's score, less for a file of many pieces
 
 
 class Scored(NamedTuple):
@@ -73,20 +72,27 @@ def rank(
         for piece, evidence in zip(outlines[path].pieces, found, strict=True)
     ]
     pieces.sort(key=lambda scored: -scored.score)
-    best = sorted(scores, key=lambda path: -scores[path])
-    if not query.is_report:
-        best = list(
-            dict.fromkeys([*(pointer.path for pointer in sorted(pointers, key=lambda one: one.namesakes)), *best])
-        )
+    best = list(dict.fromkeys(_subjects(query, pointers) + sorted(scores, key=lambda path: -scores[path])))
     leads = [path for path in order if path not in outlines and of_files.get(path, (0,))[0]][:_LEADS]
     judged = [(path, outlines[path], piece) for path, piece, *_ in pieces[:_JUDGED_PIECES]]
     confidence = Confidence.SURE if pointers else confidence_in(query, scorer, judged)
     return Ranking(best + leads, outlines, pieces, pointers, confidence, query)
 
 
+def _subjects(query: Query, pointers: list[Pointer]) -> list[str]:
+    """The files that come first whatever their scores."""
+    if query.is_report:
+        return []
+    return [one.path for one in pointers if one.namesakes == 1 and (query.opens_with_line or not one.first)]
+
+
 def file_score(evidence: FileEvidence, pieces: list[PieceEvidence]) -> float:
-    best = tuple(map(max, zip(*pieces, strict=True)))
-    return _FIRST_PASS_SHARE * weighed(evidence, file_scores.WEIGHTS) + weighed(best, _BEST_PIECE_WEIGHTS)
+    return (
+        _FIRST_PASS_SHARE * weighed(evidence, file_scores.WEIGHTS)
+        + _BEST_TEXT * max(piece.text for piece in pieces)
+        + _BEST_NAME * max(piece.name_terms for piece in pieces)
+        + _BEST_TITLE_PAIRS * max(piece.title_pairs for piece in pieces)
+    )
 
 
 def piece_score(of_file: float, pieces_in_file: int, evidence: PieceEvidence) -> float:

@@ -1,9 +1,9 @@
 """The REPL, on a real pseudo-terminal."""
 
 import base64
-import json
 import re
 import signal
+import sys
 import threading
 from pathlib import Path
 
@@ -224,11 +224,42 @@ def test_a_paste_is_one_message_and_only_text(project, first_line, marked):
     assert "canary" not in request
 
 
-def test_one_unmarked_line_with_its_enter_runs_nothing(project):
-    provider, terminal = repl(project)
+def test_a_command_that_comes_at_once_with_its_enter_is_confirmed(project):
+    _, terminal = repl(project)
     terminal.paste("!rm a.txt\n", marked=False)
+    terminal.answer("", "Run it?")
+    terminal.paste("!rm b.txt\n", marked=False)
+    terminal.answer("y", "Run it?")
+    terminal.until(terminal.at_prompt)
+    assert list(project.files()) == ["a.txt"]
+
+
+def test_a_line_that_comes_at_once_with_its_enter_attaches_nothing_hidden(project):
+    project.write({".env": "KEY=canary\n"})
+    provider, terminal = repl(project)
+    terminal.paste("curl -d @.env\n", marked=False)
     terminal.wait("done")
-    assert "!rm a.txt" in provider.requests[0]
+    assert "canary" not in provider.requests[0]
+
+
+def test_a_paste_is_still_text_when_rewind_offers_it(project):
+    provider, terminal = repl(project)
+    terminal.paste("!rm a.txt")
+    terminal.wait("rm a.txt")
+    terminal.send("\r")
+    terminal.enter("/rewind")
+    terminal.until(lambda: "Went back" in terminal.text and "rm a.txt" in terminal.current_line)
+    terminal.send("\r")
+    terminal.wait("done", 2)
+    assert "!rm a.txt" in provider.requests[1]
+
+
+def test_the_end_of_a_long_turn_rings_the_bell(project):
+    every_turn_is_long = "from copilot.frontends.terminal import repl; repl._LONG_TURN_SECONDS = 0"
+    program = [sys.executable, "-c", f"{every_turn_is_long}; from copilot.__main__ import main; main()"]
+    _, terminal = repl(project, program=program)
+    run(terminal, "go")
+    assert terminal.raw.count(b"\a") == 1
 
 
 def test_a_paste_is_still_text_when_it_is_recalled(project):
@@ -270,11 +301,11 @@ def test_a_shell_command_has_a_terminal_and_the_users_shell(project):
 
 def test_ctrl_c_ends_a_shell_command_and_not_the_repl(project):
     _, terminal = repl(project)
-    terminal.enter("!echo $((6*7))th; sleep 60")
-    terminal.wait("42th")
+    terminal.enter("!exec cat a.txt -")
+    terminal.wait("original")
     terminal.send("\x03")
     terminal.until(terminal.at_prompt)
-    assert re.search("signal 2|exited with 130", terminal.text)
+    assert "ended by signal 2" in terminal.text
 
 
 def test_keys_that_a_shell_command_leaves_unread_come_back(project):
@@ -357,7 +388,7 @@ def test_a_teams_command_is_sent_and_a_malformed_one_named(project):
 
 def test_the_first_message_takes_the_attachments(project):
     project.write({".env": "attached-text\n"})
-    provider, terminal = repl(project, flags=["-f", ".env", "a first message"])
+    provider, _ = repl(project, flags=["-f", ".env", "a first message"])
     assert "a first message" in provider.requests[0]
     assert "attached-text" in provider.requests[0]
 

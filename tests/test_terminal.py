@@ -108,7 +108,9 @@ def test_the_reason_has_a_line_editor(project):
     assert "use tabs" in provider.requests[1]
 
 
-@pytest.mark.parametrize(("text", "marked"), [("y", True), ("y\n", True), ("y\ny\n", False)])
+@pytest.mark.parametrize(
+    ("text", "marked"), [("y", True), ("y\n", True), ("y\ny\n", False), ("y\x1b[201~\x15y\n", True)]
+)
 def test_a_paste_cannot_approve(project, text, marked):
     _, terminal = asking(project, edit())
     terminal.wait("[y/N]")

@@ -19,6 +19,7 @@ from copilot.system.processes import KEPT_BYTES, Ran, output_text
 from copilot.system.terminal import raw
 
 _POLL_SECONDS = 0.05
+_TIDY_SECONDS = 1
 _BLOCK = 1 << 16
 _LAST_BLOCKS = 64  # read after the program's end; a child that it left behind may write for ever
 _FULL_SCREEN = re.compile(rb"\x1b\[\?(?:1049|1047|47)h.*?(?:\x1b\[\?(?:1049|1047|47)l|\Z)", re.DOTALL)
@@ -54,9 +55,7 @@ def run_on_terminal(argv: Sequence[str], folder: Path | None, terminal: int, can
         try:
             output, unsent = _relay(process, terminal, outer, cancel)
         finally:
-            if process.poll() is None:
-                os.killpg(process.pid, signal.SIGKILL)
-            code = process.wait()
+            code = _end(process)
         shown = _ESCAPE.sub(b"", _FULL_SCREEN.sub(b"", output))
         if shown and not shown.endswith((b"\n", b"\r")):
             _write_all(terminal, b"\r\n")
@@ -93,6 +92,16 @@ def _relay(process: "subprocess.Popen[bytes]", terminal: int, outer: int, cancel
         if not pass_output():
             break
     return bytes(output), keys
+
+
+def _end(process: "subprocess.Popen[bytes]") -> int:
+    """Its exit code. One that still runs is first told that its terminal has closed, so that it can tidy up."""
+    for number in (signal.SIGHUP, signal.SIGKILL):
+        if process.poll() is None:
+            with contextlib.suppress(ProcessLookupError, PermissionError, subprocess.TimeoutExpired):
+                os.killpg(process.pid, number)
+                process.wait(_TIDY_SECONDS)
+    return process.wait()
 
 
 def _write_all(descriptor: int, data: bytes) -> None:

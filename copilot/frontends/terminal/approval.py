@@ -14,8 +14,8 @@ from copilot.text import counted, printable
 
 YES, NO = ("y", "yes"), ("", "n", "no")
 BELL = "\a"
-_HINT = "a all this turn · p pick hunks · e edit · or say why not"
-_HUNK_HINT = "a this and the rest · q none of the rest · or say why not"
+_HINT = "a: all this turn · p: pick hunks · e: edit · or say why not"
+_HUNK_HINT = "a: all the rest · q: none of the rest · or say why not"
 
 
 def keyword_of(answer: Entry | None) -> str | None:

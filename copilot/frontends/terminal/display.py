@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import os
+import selectors
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
@@ -15,6 +16,7 @@ from prompt_toolkit.key_binding import KeyBindingsBase
 from prompt_toolkit.layout import Layout
 from prompt_toolkit.output import ColorDepth
 from prompt_toolkit.output.vt100 import Vt100_Output
+from prompt_toolkit.renderer import Renderer
 from prompt_toolkit.styles import Style
 
 from copilot.cancel import CancelToken
@@ -49,6 +51,22 @@ class _Output(Vt100_Output):
             super().disable_bracketed_paste()
 
 
+class _Renderer(Renderer):
+    """Erases all of the prompt also after a terminal that became narrower has wrapped its rows."""
+
+    @property
+    def is_resized(self) -> bool:
+        return self._last_size not in (None, self.output.get_size())
+
+    def erase(self, leave_alternate_screen: bool = True) -> None:
+        if self._last_screen and self.is_resized:
+            columns, rows = self.output.get_size().columns, self._last_screen.data_buffer
+            above = (rows[y].items() for y in range(self._cursor_pos.y))
+            ends = [max((x for x, cell in row if cell.char != " "), default=0) for row in above]
+            self.output.cursor_up(sum(x // columns for x in (*ends, self._cursor_pos.x)))
+        super().erase(leave_alternate_screen)
+
+
 class Display:
     """The thread that calls `run` draws and reads keys. Unless a method says otherwise, any thread may call it."""
 
@@ -57,9 +75,9 @@ class Display:
         self.is_lent = False
         self._output, self._area = _Output(file), LiveArea()
         self._lock = threading.Lock()
-        self._finished: list[str] = []
+        self._finished = ["\r"]  # the terminal may have echoed keys
         self._live: Sequence[LiveLine] = ()
-        self._is_stale = False
+        self._is_stale = True
         self._plain_line: Callable[[], str] = str
         self._plain_shown = ""
         self._give_back = asyncio.Event()
@@ -74,6 +92,7 @@ class Display:
             input=self.keyboard,
             output=self._output,
         )
+        self._renderer = self.app.renderer = _Renderer(self.app.renderer.style, self._output)
         self.app.ttimeoutlen = _ESCAPE_SECONDS
 
     def show(self, layout: Layout, keys: KeyBindingsBase, plain_line: Callable[[], str]) -> None:
@@ -92,8 +111,9 @@ class Display:
             self.close()
 
         worker = threading.Thread(target=work_then_close, daemon=True)
-        with contextlib.suppress(EOFError):
-            self.app.run(pre_run=worker.start, set_exception_handler=False)
+        loop = asyncio.SelectorEventLoop(selectors.SelectSelector())  # macOS's own selector refuses /dev/tty
+        with contextlib.suppress(EOFError), asyncio.Runner(loop_factory=lambda: loop) as runner:
+            runner.run(self.app.run_async(pre_run=worker.start, set_exception_handler=False))
         if failures:
             raise failures[0]
 
@@ -141,8 +161,8 @@ class Display:
             self._draw_plainly("" if self.app.is_done else self._plain_line())
             return
         self._output.write_raw(_BEGIN_FRAME)
-        if self._is_stale or self.app.is_done:
-            self.app.renderer.erase()
+        if self._is_stale or self._renderer.is_resized or self.app.is_done:
+            self._renderer.erase()
             self._output.write_raw(self._take_output(with_live=not self.app.is_done))
 
     def _end_frame(self, _: object) -> None:

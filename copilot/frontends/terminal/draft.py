@@ -25,6 +25,13 @@ class Entry(NamedTuple):
     shown: str  # with labels in the place of long pastes
     has_paste: bool = False
     typed_mentions: frozenset[str] = frozenset()  # each `@word` that was typed key by key, and its beginnings
+    is_hurried: bool = False  # it came at once with its Enter, so it may have been pasted
+
+    @property
+    def message(self) -> str:
+        """The text, without a space that only keeps it from being a command."""
+        bare = self.text.lstrip()
+        return bare if as_text(bare) != bare else self.text.lstrip("\n")
 
 
 def as_text(text: str) -> str:
@@ -90,15 +97,18 @@ class Draft:
 
     def put_back(self, entries: list[Entry]) -> None:
         """Put what was sent, but not used, before what is here. Joined texts are never a command."""
+        if not entries:
+            return
         texts = [text for text in (*(entry.text for entry in entries), self.buffer.text) if text]
         if len(texts) > 1:
             texts[0] = as_text(texts[0])
         self.replace("\n".join(texts))
         self._typed_mentions.update(*(entry.typed_mentions for entry in entries))
 
-    def take(self) -> Entry:
+    def take(self, *, is_hurried: bool = False) -> Entry:
         """Empty the draft into the history."""
-        entry = Entry(self.text.rstrip(), self.buffer.text.rstrip(), self._has_paste, frozenset(self._typed_mentions))
+        typed_mentions = frozenset(() if is_hurried else self._typed_mentions)
+        entry = Entry(self.text.rstrip(), self.buffer.text.rstrip(), self._has_paste, typed_mentions, is_hurried)
         self.remember(entry.text)
         self._folded, self._typed_mentions, self._has_paste = {}, set(), False
         return entry

@@ -12,13 +12,13 @@ from typing import NamedTuple, Protocol
 from prompt_toolkit.filters import Condition, FilterOrBool, is_searching, to_filter
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.keys import Keys
-from prompt_toolkit.search import stop_search
+from prompt_toolkit.search import accept_search, stop_search
 
 from copilot.cancel import CancelToken
 from copilot.errors import CopilotError
 from copilot.frontends.terminal.display import Display
 from copilot.frontends.terminal.draft import Draft, Entry
-from copilot.frontends.terminal.keyboard import LONE_ESCAPE
+from copilot.frontends.terminal.keyboard import HURRIED_ENTER, LONE_ESCAPE
 from copilot.frontends.terminal.layout import PROMPT, Surroundings, prompt_layout
 from copilot.frontends.terminal.picker import SHOWN_ROWS, Choice, Picker
 from copilot.system import terminal
@@ -197,17 +197,20 @@ class Editor:
                 keys.add(*sequence.split(), filter=~is_searching & to_filter(when))(lambda _: action())
 
         bind(self._enter, "enter")
+        bind(partial(self._enter, is_hurried=True), HURRIED_ENTER.value)
         bind(lambda: self._focused.buffer.insert_text("\n"), "escape enter", "c-j")
         bind(self._enter, "c-j", when=is_asking)  # how a program that drives a terminal ends a line
         bind(self._escape, LONE_ESCAPE.value, f"escape {LONE_ESCAPE.value}")
         bind(self._control_c, "c-c", "<sigint>")
         bind(self._listener.leave, "c-d", when=is_empty)
-        bind(self._give_no_answer, "c-d", when=is_asking)
+        bind(partial(self._close, None), "c-d", when=is_asking)
         bind(self._write_in_editor, "c-x c-e")
         bind(self.display.suspend, "c-z")
-        for sequence, steps in {"up": -1, "c-p": -1, "down": 1, "c-n": 1, "pageup": -8, "pagedown": 8}.items():
+        moves = {"up": -1, "c-p": -1, "down": 1, "c-n": 1, "pageup": -SHOWN_ROWS, "pagedown": SHOWN_ROWS}
+        for sequence, steps in moves.items():
             bind(partial(self._move, steps), sequence, when=is_picking)
         keys.add(Keys.BracketedPaste, filter=~is_searching)(self._paste)
+        keys.add(HURRIED_ENTER, filter=is_searching)(lambda _: accept_search())
         keys.add(LONE_ESCAPE, filter=is_searching)(lambda _: stop_search())
         return keys
 
@@ -218,7 +221,7 @@ class Editor:
         if self._picker is not None:
             self._picker.move(steps)
 
-    def _enter(self) -> None:
+    def _enter(self, *, is_hurried: bool = False) -> None:
         buffer = self._focused.buffer
         completion = buffer.complete_state and buffer.complete_state.current_completion
         if self._picker is not None:
@@ -231,26 +234,23 @@ class Editor:
             buffer.delete_before_cursor()
             buffer.insert_text("\n")
         elif self._is_open:
-            self._close(self.answer.take())
-        elif (entry := self.draft.take()).text:
+            self._close(self.answer.take(is_hurried=is_hurried))
+        elif (entry := self.draft.take(is_hurried=is_hurried)).text:
             if not self._listener.is_busy:
                 self._typed_at = -math.inf  # this message starts the work, so it was not typed ahead of a question
             self._listener.submit(entry)
 
     def _escape(self) -> None:
-        if self.draft.buffer.complete_state and not self._listener.is_busy:
-            self.draft.buffer.cancel_completion()
-        elif self._listener.is_busy:
+        if self._listener.is_busy:
             self._listener.interrupt()
+        else:
+            self.draft.buffer.cancel_completion()
 
     def _control_c(self) -> None:
         if self._listener.is_busy:
             self._listener.interrupt()
         else:
             self.draft.take()  # Up brings it back
-
-    def _give_no_answer(self) -> None:
-        self._close(None)
 
     def _write_in_editor(self) -> None:
         from copilot.frontends.terminal.external_editor import edited

@@ -4,6 +4,7 @@ import threading
 from collections import deque
 from collections.abc import Callable
 
+from copilot.cancel import CancelToken
 from copilot.conversation import Conversation
 from copilot.frontends.terminal.draft import Entry
 from copilot.frontends.terminal.mentions import Attached
@@ -19,7 +20,8 @@ class Inbox:
         self._current: Entry | None = None
         self._waiting: deque[Entry] = deque()
         self._steering: deque[tuple[Entry, list[str]]] = deque()  # with the notes on what each attached
-        self._can_steer = self._is_interrupted = self._is_closed = False
+        self._can_steer = self._is_closed = False
+        self.cancel = CancelToken()  # of the current entry, for the waits that are not the conversation's
 
     @property
     def is_busy(self) -> bool:
@@ -42,7 +44,7 @@ class Inbox:
     def interrupt(self) -> list[Entry]:
         """Stop the work under way. Returns what was queued behind it."""
         with self._changed:
-            self._is_interrupted = True
+            self.cancel.cancel()
             self._conversation.cancel()
             self._end_steering()
             queued, self._waiting = list(self._waiting), deque()
@@ -51,6 +53,7 @@ class Inbox:
     def close(self) -> None:
         with self._changed:
             self._is_closed = True
+            self.cancel.cancel()
             self._conversation.cancel()
             self._changed.notify()
 
@@ -65,7 +68,7 @@ class Inbox:
     def begin_turn(self) -> None:
         """Messages that were sent since the turn's own join it too."""
         with self._changed:
-            waiting, self._waiting, self._can_steer = self._waiting, deque(), not self._is_interrupted
+            waiting, self._waiting, self._can_steer = self._waiting, deque(), not self.cancel.is_cancelled
             for entry in waiting:
                 self.put(entry)
 
@@ -92,6 +95,6 @@ class Inbox:
 
     def _advance(self) -> None:
         if not self._current and self._waiting and not self._is_closed:
-            self._current, self._is_interrupted = self._waiting.popleft(), False
+            self._current, self.cancel = self._waiting.popleft(), CancelToken()
             self._conversation.begin()
             self._changed.notify()

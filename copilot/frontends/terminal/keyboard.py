@@ -9,15 +9,17 @@ from prompt_toolkit.input.vt100 import Vt100Input
 from prompt_toolkit.key_binding import KeyPress
 from prompt_toolkit.keys import Keys
 
-LONE_ESCAPE = Keys.ControlF24  # prompt_toolkit has no name for it, and no keyboard has this key
+# Two keys that prompt_toolkit has no name for, under the names of two that no keyboard has.
+LONE_ESCAPE = Keys.ControlF24
+HURRIED_ENTER = Keys.ControlF23  # it came in one piece with its line: from a paste, a slow link or a script
 
 _BLOCK = 1 << 16
 _GAP_SECONDS = 0.05  # a paste that arrives in parts has no longer gaps than this, on a good line
 _STRAGGLER_SECONDS = 0.5  # and on a bad one
 # No hand types these between two reads: a tab or the end of a line inside text, or a page of it. ESC CR is Alt-Enter.
 _PASTE = re.compile(r"[^\x1b][\r\n].|[^\x00-\x1f]\t[^\r\n]|\A[^\x1b\x7f]{1000}", re.DOTALL)
-# One line with its Enter may be a paste, a slow link or a script. It is sent, but only as text.
-_RISKY_LINE = re.compile(r"(![^\x00-\x1f\x7f]+|[^\x00-\x1f\x7f@]*@[^\x00-\x1f\x7f]+)[\r\n]")
+_LINE_WITH_ENTER = re.compile(r"[^\x00-\x1f\x7f]+[\r\n]")
+_CONTROL_INSIDE = re.compile(r"[\x00-\x1f\x7f].", re.DOTALL)
 
 
 class Keyboard(Vt100Input):
@@ -37,22 +39,26 @@ class Keyboard(Vt100Input):
     def _read(self, gap: float) -> str:
         """All that comes before a silence of `gap` seconds."""
         parts = []
-        while self.has_keys(gap):
-            parts.append(self.stdin_reader.read(_BLOCK))
+        while self.has_keys(gap) and (part := self.stdin_reader.read(_BLOCK)):
+            parts.append(part)
         return "".join(parts)
 
     def parse(self, data: str) -> list[KeyPress]:
         """The keys in `data`, which arrived all at once."""
         self.vt100_parser.feed(data.replace("\r\n", "\r"))
         keys, self._buffer = self._buffer, []
-        if len(keys) < 2 or any(key.key is Keys.BracketedPaste for key in keys):
-            return keys
+        marked = next((at for at, key in enumerate(keys) if key.key is Keys.BracketedPaste), None)
+        if marked is not None:
+            # Pasted text can itself hold the mark that ends a paste.
+            rest = "".join(key.data for key in keys[marked + 1 :])
+            return [*keys[: marked + 1], KeyPress(Keys.BracketedPaste, rest)] if _CONTROL_INSIDE.search(rest) else keys
         text = "".join(key.data for key in keys)
-        if _PASTE.search(text) or time.monotonic() < self._pasted_at + _STRAGGLER_SECONDS:
+        is_straggler = len(keys) > 1 and time.monotonic() < self._pasted_at + _STRAGGLER_SECONDS
+        if is_straggler or _PASTE.search(text):
             self._pasted_at = time.monotonic()
             return [KeyPress(Keys.BracketedPaste, text)]
-        if line := _RISKY_LINE.fullmatch(text):
-            return [KeyPress(Keys.BracketedPaste, line[1]), KeyPress(Keys.Enter, "\r")]
+        if _LINE_WITH_ENTER.fullmatch(text):
+            return [*keys[:-1], KeyPress(HURRIED_ENTER, "")]
         return keys
 
     def flush_keys(self) -> list[KeyPress]:

@@ -80,7 +80,6 @@ def _on_terminal(dialogue: Callable[["Editor"], Decision], cancel: CancelToken) 
         open(descriptor, "w", errors="backslashreplace") as file,
         terminal.turn_to_ask(state_dir() / "question.lock", cancel),
     ):
-        file.write("\r")
         listener = _TypedAhead(cancel)
         editor = listener.editor = Editor(Display(file, file), Draft(), listener, prompt="")
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from copilot.cancel import CancelToken
 from copilot.context.prompt import Prompt
 from copilot.errors import CopilotError, ExitCode, Interrupted, UsageError
-from copilot.events import Decision, Done, Event, Proposal, Status, Steered
+from copilot.events import Decision, Done, Event, Proposal, Status, Steered, Waiting
 from copilot.folders import project_state
 from copilot.frontends import commands
 from copilot.frontends.launch import open_conversation
@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 
 _LONG_TURN_SECONDS = 5  # after which the user may have looked away
 _SETTLE_SECONDS = 0.2  # in which the first keys have the processor to themselves
+_POLL_SECONDS = 0.02
 _LEAVE_SECONDS = 3  # for cancelled work to end
 _SWITCH_SECONDS = 0.0005  # Python's 5 ms, waited for at each system call, would make a key lag while a reply renders
 
@@ -52,7 +53,7 @@ class Repl:
         self._display = Display(sys.stdin, sys.stdout)
         self._editor = Editor(self._display, Draft(history, self._completer), self)
         self._inbox = Inbox(self._conversation, self._as_message)
-        self._cancel = CancelToken()  # for the waits that are the REPL's own
+        self._is_warm = threading.Event()
         self._indexing: asyncio.Task[None] | None = None
         self._exit_code: int = ExitCode.OK
 
@@ -74,6 +75,7 @@ class Repl:
             self._inbox.put(Entry(text, text))
         with signals.calling_on_stop(self._stop):
             self._display.run(self._work)
+        self._editor.draft.take()  # into the history, if a signal ended the run
         self._conversation.close()
         if self._conversation.is_saved:
             with contextlib.suppress(OSError):
@@ -109,11 +111,9 @@ class Repl:
 
     def interrupt(self) -> None:
         self._editor.draft.put_back(self._inbox.interrupt())
-        self._cancel.cancel()
 
     def leave(self) -> None:
         self._inbox.close()
-        self._cancel.cancel()
         self._display.close(_LEAVE_SECONDS)
 
     # The working thread.
@@ -137,12 +137,12 @@ class Repl:
             except OSError as error:
                 view.say(f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}.", "red")
             view.pause()
-            self._cancel = CancelToken()
             self._inbox.finish()
             self._display.soon(self._start_indexing)
 
     def _warm(self) -> None:
         self._conversation.warm()
+        self._is_warm.set()
         self._display.app.invalidate()  # the status line now knows the window
 
     def _offer_commands(self, shared: dict[str, commands.Command]) -> None:
@@ -150,12 +150,12 @@ class Repl:
         self._completer.commands = {name: command.meaning for name, command in every.items()}
 
     def _handle(self, entry: Entry) -> None:
-        surface = repl_commands.Surface(self._conversation, self._editor, self._view, self._cancel, self.leave)
+        surface = repl_commands.Surface(self._conversation, self._editor, self._view, self._inbox.cancel, self.leave)
         invoked = self._invocation(entry)
         if entry.text.startswith("!"):
-            repl_commands.run_shell(surface, entry.text[1:].strip())
+            repl_commands.run_shell(surface, entry)
         elif not invoked:
-            self._turn(entry, self._attached._replace(text=entry.text.strip()), TurnOptions())
+            self._turn(entry, self._attached._replace(text=entry.message), TurnOptions())
         elif own := repl_commands.COMMANDS.get(repl_commands.ALIASES.get(invoked.name, invoked.name)):
             own.run(surface, invoked.arguments)
         elif invoked.name in commands.COMMANDS and (action := commands.COMMANDS[invoked.name].run):
@@ -175,7 +175,7 @@ class Repl:
     def _as_message(self, entry: Entry) -> Attached | None:
         if entry.text.startswith("!") or self._invocation(entry):
             return None
-        return with_mentions(Prompt(entry.text.strip()), entry, self._conversation, self._index)
+        return with_mentions(Prompt(entry.message), entry, self._conversation, self._index)
 
     def _turn_of_command(self, entry: Entry, name: str) -> None:
         typed = self._attached._replace(text=entry.text)
@@ -195,15 +195,16 @@ class Repl:
         from copilot.frontends.terminal.approval import NO, YES, keyword_of
 
         self._display.write("\n")
-        answer = self._editor.ask("Go ahead with the plan? [y/N] ", "or write your next message", self._cancel)
+        answer = self._editor.ask("Go ahead with the plan? [y/N] ", "or write your next message", self._inbox.cancel)
         if keyword_of(answer) in YES:
             self._inbox.put(Entry(commands.GO_AHEAD, commands.GO_AHEAD))
         elif answer and keyword_of(answer) not in NO:
             self._inbox.put(answer)
 
     def _turn(self, entry: Entry, prompt: Prompt, options: TurnOptions) -> Done | None:
-        if "@" in entry.text:
-            self._conversation.warm()  # what can be attached depends on the model
+        while "@" in entry.text and not self._is_warm.is_set():  # what can be attached depends on the model
+            self._view.show(Waiting("Starting"))
+            self._inbox.cancel.sleep(_POLL_SECONDS)
         prompt, notes = with_mentions(prompt, entry, self._conversation, self._index)
         for note in notes:
             self._view.say(note)
@@ -226,7 +227,7 @@ class Repl:
                 self._view.show(event)
                 done = event if isinstance(event, Done) else None
         self._view.pause()
-        if time.monotonic() - started > _LONG_TURN_SECONDS and not self._cancel.is_cancelled:
+        if time.monotonic() - started > _LONG_TURN_SECONDS and not self._inbox.cancel.is_cancelled:
             self._display.write("\a")
         return done
 

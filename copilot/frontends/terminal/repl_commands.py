@@ -17,7 +17,7 @@ from copilot.conversation import Conversation
 from copilot.errors import UsageError
 from copilot.frontends import commands
 from copilot.frontends.terminal.canvas import is_dumb
-from copilot.frontends.terminal.draft import Entry
+from copilot.frontends.terminal.draft import Entry, as_text
 from copilot.frontends.terminal.editor import Editor
 from copilot.frontends.terminal.picker import Choice
 from copilot.frontends.terminal.transcript import as_markdown, replay, write_privately
@@ -58,9 +58,13 @@ class Command(NamedTuple):
     run: Callable[[Surface, str], None]
 
 
-def run_shell(surface: Surface, command: str) -> None:
-    if not command:
+def run_shell(surface: Surface, entry: Entry) -> None:
+    from copilot.frontends.terminal.approval import is_confirmed
+
+    if not (command := entry.text.removeprefix("!").strip()):
         raise UsageError("Write the command after the !, as in !git status.")
+    if entry.is_hurried and not is_confirmed(surface.editor, "That may be a paste. Run it?", surface.cancel):
+        return
     conversation = surface.conversation
     argv = [os.environ.get("SHELL") or "/bin/sh", "-c", command]
     ran = surface.editor.display.run_program(argv, surface.cancel, conversation.workspace.root)
@@ -118,7 +122,9 @@ def _rewind(surface: Surface, arguments: str) -> None:
     typed, paths = surface.conversation.rewind(count, force=bool(given[2]))
     restored = f" Restored {', '.join(paths)}." if paths else ""
     surface.view.say(f"Went back {counted(count, 'message')}.{restored}")
-    editor = surface.editor
+    invoked, editor = commands.invocation(typed), surface.editor
+    if not invoked or invoked.name in commands.BUILT_IN - {"plan", "review"}:  # it was a message, and stays one
+        typed = as_text(typed)
     editor.display.soon(lambda: editor.draft.put_back([Entry(typed, typed)]))
 
 

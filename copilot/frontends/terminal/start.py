@@ -1,7 +1,5 @@
 """Opening the REPL, with a banner and a prompt on the screen before the slow imports."""
 
-import contextlib
-from collections.abc import Iterator
 from pathlib import Path
 
 from copilot import __version__
@@ -15,17 +13,18 @@ def start(options: Options, first_message: str) -> int:
     place = str(options.root).replace(f"{Path.home()}/", "~/", 1)
     print(printable(" · ".join(filter(None, [f"copilot {__version__}", options.settings.model, place]))), flush=True)
     with terminal.keeping_enter(0):
-        with contextlib.nullcontext() if is_dumb() else _early_prompt():
+        _print_escapes("\n› ")  # the terminal echoes what is typed meanwhile, and keeps it for the editor
+        try:
             from copilot.frontends.terminal.repl import Repl
-        repl = Repl(options)
+
+            _print_escapes("\r\x1b[A")  # the editor draws over the early prompt
+            repl = Repl(options)
+        except BaseException:
+            _print_escapes("\r\x1b[J")
+            raise
     return repl.run(first_message)
 
 
-@contextlib.contextmanager
-def _early_prompt() -> Iterator[None]:
-    """The terminal echoes what is typed meanwhile, and keeps it for the editor to read."""
-    try:
-        print("\n› ", end="", flush=True)
-        yield
-    finally:
-        print("\r\x1b[K\x1b[A", end="", flush=True)
+def _print_escapes(text: str) -> None:
+    if not is_dumb():
+        print(text, end="", flush=True)

@@ -155,7 +155,7 @@ def test_escape_keeps_the_reply_and_gives_back_what_was_queued(project):
     queue(terminal, "keep its name")
     terminal.send("\x1b")
     terminal.wait("Interrupted")
-    assert terminal.current_line == "› keep its name"
+    terminal.until(lambda: terminal.current_line == "› keep its name")
     terminal.send("\r")
     terminal.wait("done")
     assert "rename the loader" in provider.requests[1]
@@ -195,7 +195,7 @@ def test_ctrl_c_at_the_question_keeps_the_words_typed(project):
     terminal.wait("[y/N]")
     terminal.send("use tabs\x03")
     terminal.wait("Interrupted")
-    assert terminal.current_line == "› use tabs"
+    terminal.until(lambda: terminal.current_line == "› use tabs")
 
 
 def test_a_approves_the_rest_of_one_turn(project):

@@ -92,10 +92,8 @@ class Editor:
         return reply.text if reply else None
 
     def _reply_to(self, asked: _Question, cancel: CancelToken) -> Entry | None:
-        with cancel.calling(lambda: asked.replies.put(None)):
-            reply = asked.replies.get()
-        self.display.soon(lambda: self._withdraw(asked))
-        return reply
+        with cancel.calling(lambda: self.display.soon(lambda: self._withdraw(asked))):
+            return asked.replies.get()
 
     # Opening and closing a question.
 

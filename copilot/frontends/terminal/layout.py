@@ -1,6 +1,7 @@
 """How the prompt looks: queued messages, the text, a list of choices, and a status line."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from prompt_toolkit.application import get_app
@@ -37,7 +38,12 @@ class Surroundings(NamedTuple):
     is_question: bool = False
 
 
-def prompt_layout(draft: Buffer, answer: Buffer, surroundings: Callable[[], Surroundings]) -> Layout:
+def prompt_layout(draft: Buffer, answer: Buffer, describe: Callable[[], Surroundings]) -> Layout:
+    describe_frame = lru_cache(maxsize=1)(lambda _: describe())  # each part of the layout asks several times a frame
+
+    def surroundings() -> Surroundings:
+        return describe_frame(get_app().render_counter)
+
     search = SearchBufferControl(ignore_case=True, input_processors=[BeforeInput("Search back: ", "class:quiet")])
 
     def text_of(buffer: Buffer, search: SearchBufferControl | None) -> Window:

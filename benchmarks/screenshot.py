@@ -29,14 +29,17 @@ PROJECT = {
     "shop/paging.py": 'def paginate(items, page, size=20):\n    """Pages are numbered from 1."""\n'
     "    start = page * size\n    return items[start : start + size]\n",
     "shop/views.py": "from shop.paging import paginate\n\n\n"
-    "def orders(request):\n    return paginate(request.orders, request.page)\n",
+    "def orders(request):\n    return paginate(request.orders, request.page or 0)\n",
 }
 SCRIPT = [
     Reply(calls=[Call("grep", {"pattern": "paginate"}), Call("read_file", {"path": "shop/paging.py"})]),
     Reply(
         "Pages count from **1**, but `paginate` treats them as counting from 0:\n\n"
         "```python\npaginate(orders, page=1)  # orders[20:40]\n```",
-        [Call("apply_patch", {"path": "shop/paging.py", "old_text": "page * size", "new_text": "(page - 1) * size"})],
+        [
+            Call("apply_patch", {"path": "shop/paging.py", "old_text": "page * size", "new_text": "(page - 1) * size"}),
+            Call("apply_patch", {"path": "shop/views.py", "old_text": "page or 0", "new_text": "page or 1"}),
+        ],
     ),
 ]
 
@@ -63,9 +66,9 @@ def main() -> None:
             return screen
 
         command = shlex.join([rig.copilot, "-m", "openai/demo", "--api-base", rig.url])
-        tmux("new-session", "-d", "-x", str(options.columns), "-y", "40", "-c", str(root), command)
+        tmux("new-session", "-d", "-x", str(options.columns), "-y", "50", "-c", str(root), command)
         try:
-            screen_with("›")
+            screen_with("/help")
             tmux("send-keys", "The first page of orders is missing. Fix it.", "Enter")
             screen = screen_with("[y/N]")
         finally:

@@ -6,6 +6,9 @@ import shutil
 
 import pytest
 
+from copilot.cancel import CancelToken
+from copilot.tools import toolbox
+from copilot.tools.tool import Context
 from copilot.workspace.files import Workspace
 from copilot.workspace.git.status import working_state
 from tests.conftest import Folder
@@ -271,3 +274,37 @@ def test_a_partial_clone_fetches_nothing(repo):
 def test_the_working_state_names_visible_files(repo):
     repo.write({"a.txt": "edited\n", "new/b.txt": "", ".env": ""})
     assert working_state(Workspace(repo.root)) == ("main", ["a.txt"], ["new/b.txt"])
+
+
+@pytest.fixture
+def forked(repo):
+    repo.git("checkout", "-b", "work")
+    commit(repo, "Theirs", {"b.txt": "theirs\n"})
+    repo.git("checkout", "main")
+    commit(repo, "Ours", {"c.txt": "ours\n"})
+    return repo
+
+
+@pytest.mark.parametrize(("revision", "expected"), [("main..work", ["+theirs", "-ours"]), ("main...work", ["+theirs"])])
+def test_diff_of_a_range(forked, revision, expected):
+    assert changed_lines(read(forked, git="diff", revision=revision)) == expected
+
+
+def test_a_merge_is_compared_with_its_first_parent(forked):
+    forked.git("merge", "work", "-m", "Merge")
+    assert changed_lines(read(forked, git="show")) == ["+theirs"]
+
+
+def test_diff_sees_edits_that_are_held_in_memory(repo):
+    context, tools = Context(Workspace(repo.root), CancelToken()), toolbox(envelope=False)
+    tools["apply_patch"].call(context, {"path": "a.txt", "old_text": "two", "new_text": "2"})
+    assert changed_lines(tools["read_file"].call(context, {"path": ".", "git": "diff"}).content) == ["-two", "+2"]
+
+
+def test_an_added_folder_has_its_own_history(repo):
+    library = Folder(repo.root.parent / "library")
+    library.git("init")
+    commit(library, "Library work", {"x.txt": "x\n", ".env": CANARY})
+    context = Context(Workspace(repo.root, added=[library.root]), CancelToken())
+    result = toolbox(envelope=False)["read_file"].call(context, {"path": str(library.root), "git": "show"})
+    assert changed_lines(result.content) == ["+x"]

@@ -63,6 +63,13 @@ def test_a_range_of_lines(attach, lines, text):
     assert attach(f"@src/cart.py:{lines}.").prompt.attached[0].endswith(f">\n{text}\n</file>")
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("ending", ["\r\n", "\r"])
+def test_a_range_of_a_file_as_others_save_it(project, attach, encoding, ending):
+    project.write({"a.txt": ending.join(["un", "le café est très chaud", "trois"]).encode(encoding)})
+    assert attach("@a.txt:2").prompt.attached[0].splitlines()[1:-1] == ["le café est très chaud"]
+
+
 @pytest.mark.parametrize("text", ["@src/crat.py", "@cart.py", "@lib/cart.py:1-2"])
 def test_a_near_miss_is_pointed_out(attach, text):
     prompt, (note,) = attach(text)

@@ -5,6 +5,7 @@ from rich.text import Text
 from copilot.cancel import CancelToken
 from copilot.errors import UsageError
 from copilot.events import Decision, Proposal, Verdict
+from copilot.frontends.terminal.canvas import size_of
 from copilot.frontends.terminal.diff import file_lines, hunks_of, proposal_lines, shown_path
 from copilot.frontends.terminal.draft import Entry
 from copilot.frontends.terminal.editor import Editor
@@ -13,7 +14,7 @@ from copilot.frontends.terminal.screen import Screen
 from copilot.text import counted, printable
 
 YES, NO = ("y", "yes"), ("", "n", "no")
-BELL = "\a"
+_ANSWER_ROOM = 8  # columns, so that neither [y/N] nor a short answer is wrapped
 _HINT = "a: all this turn · p: pick hunks · e: edit · or say why not"
 _HUNK_HINT = "a: all the rest · q: none of the rest · or say why not"
 
@@ -30,7 +31,11 @@ def _reason_in(answer: Entry | None) -> str:
 
 
 def is_confirmed(editor: Editor, question: str, cancel: CancelToken) -> bool:
-    return keyword_of(editor.ask(f"{question} [y/N] ", "", cancel)) in YES
+    prompt = f"{question} [y/N] "
+    if len(prompt) > size_of(editor.display.file).columns - _ANSWER_ROOM:
+        editor.display.write(printable(question) + "\n")
+        prompt = "[y/N] "
+    return keyword_of(editor.ask(prompt, "", cancel)) in YES
 
 
 class Approval:
@@ -41,12 +46,12 @@ class Approval:
     def decide(self) -> Decision:
         files = self._proposal.files
         self._screen.draw(proposal_lines(self._proposal))
-        self._editor.display.write(BELL)
-        subject = shown_path(files[0].path) if len(files) == 1 else counted(len(files), "file")
-        if len(subject) > self._screen.width - 25:  # the line above has its name, and [y/N] must not be split
-            subject = counted(len(files), "file")
+        self._editor.display.write("\a")
+        question = f"Apply to {shown_path(files[0].path)}? [y/N] "
+        if len(files) > 1 or len(question) > self._screen.width - _ANSWER_ROOM:
+            question = f"Apply to {counted(len(files), 'file')}? [y/N] "
         while True:
-            answer = self._editor.ask(f"Apply to {subject}? [y/N] ", _HINT, self._cancel)
+            answer = self._editor.ask(question, _HINT, self._cancel)
             match keyword_of(answer):
                 case "y" | "yes":
                     return Decision(Verdict.APPROVED)

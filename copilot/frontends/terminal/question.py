@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from copilot.frontends.terminal.draft import Entry
     from copilot.frontends.terminal.editor import Editor
 
+_SHOWN_CHARS = 2000  # of text that was typed and is no answer
+
 
 def ask_about(proposal: Proposal, cancel: CancelToken) -> Decision:
     """Ctrl-C and Esc cancel the token."""
@@ -57,7 +59,9 @@ class _TypedAhead:
 
     def submit(self, entry: "Entry") -> None:
         self.editor.answer.remember(entry.text)
-        self.editor.display.write(printable(f"Set aside, as it is no answer: {one_line(entry.text, 1000)}") + "\n")
+        self.editor.display.write(
+            printable(f"Set aside, as it is no answer: {one_line(entry.text, _SHOWN_CHARS)}") + "\n"
+        )
 
     def interrupt(self) -> None:
         self._cancel.cancel()
@@ -82,11 +86,7 @@ def _on_terminal(dialogue: Callable[["Editor"], Decision], cancel: CancelToken) 
     ):
         listener = _TypedAhead(cancel)
         editor = listener.editor = Editor(Display(file, file), Draft(), listener, prompt="")
-
-        def work() -> None:
-            decisions.append(dialogue(editor))
-            if editor.draft.text.strip():
-                editor.display.write(printable(f"Typed, and not used: {one_line(editor.draft.text, 1000)}") + "\n")
-
-        editor.display.run(work)
+        editor.display.run(lambda: decisions.append(dialogue(editor)))
+        if unused := one_line(editor.draft.text, _SHOWN_CHARS):
+            print(printable(f"Typed, and not used: {unused}"), file=file)
     return decisions[-1]

@@ -2,10 +2,10 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 from copilot.events import Done, Event, Text
 from copilot.masking.masker import Masker
+from copilot.text import map_strings
 
 
 def unmasked(events: Iterable[Event], masker: Masker) -> Iterator[Event]:
@@ -27,13 +27,5 @@ def unmasked(events: Iterable[Event], masker: Masker) -> Iterator[Event]:
 def _unmasked_outcome(done: Done, masker: Masker) -> Done:
     if done.data is None:
         return done._replace(answer=masker.unmask_answer(done.answer))
-    data = _unmasked_value(done.data, masker)
+    data = map_strings(masker.unmask_answer, done.data)
     return done._replace(data=data, answer=json.dumps(data))
-
-
-def _unmasked_value(value: Any, masker: Masker) -> Any:
-    if isinstance(value, dict):
-        return {masker.unmask_answer(key): _unmasked_value(item, masker) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_unmasked_value(item, masker) for item in value]
-    return masker.unmask_answer(value) if isinstance(value, str) else value

@@ -202,6 +202,7 @@ class Conversation:
             self._history.session.mark_as_interactive()
 
     def compact(self, focus: str = "") -> Events:
+        focus = self.workspace.masker.mask(focus, supplied=True)
         if not (yield from self._ready_requester().compact(everything=True, focus=focus)):
             yield Notice("There is too little to compact.")
 

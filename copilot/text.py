@@ -2,7 +2,9 @@
 
 import json
 import re
+from collections.abc import Callable
 from os.path import commonprefix
+from typing import Any
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _OTHER_BREAKS = "\v\f\x1c\x1d\x1e\x85\u2028\u2029"
@@ -59,6 +61,15 @@ def counted(number: int, noun: str) -> str:
 
 def json_line(value: object) -> bytes:
     return json.dumps(value, separators=(",", ":")).encode() + b"\n"
+
+
+def map_strings(change: Callable[[str], str], value: Any) -> Any:
+    """A JSON value with each of its strings changed, keys too."""
+    if isinstance(value, dict):
+        return {change(key): map_strings(change, item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [map_strings(change, item) for item in value]
+    return change(value) if isinstance(value, str) else value
 
 
 def tokens_in(text: str) -> int:

@@ -8,7 +8,7 @@ from copilot.agent.sessions import Session
 from copilot.agent.wire import Wire
 from copilot.events import Json
 from copilot.masking.masker import Masker
-from copilot.text import well_formed
+from copilot.text import map_strings, well_formed
 
 _M = TypeVar("_M", bound=Message)
 
@@ -18,7 +18,8 @@ class History:
         self.session = session
         self._masker = masker
         self.call_ids: set[str] = set()
-        self._restart([self._masked(message) for message in messages])  # an earlier release may have saved secrets
+        # An earlier release, or a run with masking off, may have saved secrets, and the model may have repeated them.
+        self._restart([self._masked_reply(m) if isinstance(m, AssistantMessage) else self._masked(m) for m in messages])
 
     def _restart(self, messages: list[Message]) -> None:
         self.messages: list[Message] = []
@@ -84,3 +85,12 @@ class History:
         elif isinstance(message, ToolMessage):
             changes["instructions"] = {path: self._clean(text) for path, text in message.instructions.items()}
         return message._replace(**changes)  # type: ignore[return-value]
+
+    def _masked_reply(self, reply: AssistantMessage) -> AssistantMessage:
+        mask = self._masker.mask
+        calls = tuple(call._replace(arguments=map_strings(mask, call.arguments)) for call in reply.calls)
+        masked = reply._replace(content=mask(reply.content), calls=calls)
+        thinking = reply.private.get("reasoning_content", "")
+        if masked == reply and mask(thinking) == thinking:
+            return reply
+        return masked._replace(private={}, calls=tuple(call._replace(private={}) for call in calls))

@@ -108,10 +108,11 @@ def files_to_index(workspace: Workspace, listed: Listed, query: Query, effort: E
     shelves: Shelves = {}
     count = size = 0
     for kind in sorted(by_kind.keys() - {Kind.UNREAD}, key=lambda kind: (kind not in wanted, kind)):
-        if kind not in wanted and not is_small and size:
+        is_wanted = kind in wanted or Kind.SOURCE not in shelves
+        if not (is_wanted or is_small):
             continue
         stamps = _stamps(workspace, by_kind[kind], kind) if count + len(by_kind[kind]) <= MAX_INDEXED_FILES else None
-        room = (MAX_INDEXED_BYTES if kind in wanted or not size else _SMALL_PROJECT_BYTES) - size
+        room = (MAX_INDEXED_BYTES if is_wanted else _SMALL_PROJECT_BYTES) - size
         if stamps is not None and _size_of(stamps) <= room:
             shelves[kind], count, size = stamps, count + len(stamps), size + _size_of(stamps)
         elif not shelves:

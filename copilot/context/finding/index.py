@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
 
+from copilot import __version__
 from copilot.context.finding.kinds import without_ending
 from copilot.context.finding.terms import count_terms, name_key
 from copilot.errors import Refusal
@@ -20,7 +21,8 @@ from copilot.folders import make_private, private_opener
 from copilot.workspace.disk import read_regular
 
 MAX_CACHE_BYTES = 256 << 20  # for all projects together
-_FORMAT = f"2 {marshal.version} {sys.byteorder}"  # raise the number whenever the terms of a text change
+# Raise the number whenever the terms of a text change.
+_FORMAT = f"3 {__version__} {marshal.version} {sys.byteorder}"
 _BUCKETS = 1024
 _SETTLING_NANOSECONDS = 2_000_000_000  # the coarsest tick of a file system's clock
 # A rough guess at what a file defines, in any language. Only the best files are parsed.

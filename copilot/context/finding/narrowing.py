@@ -39,9 +39,8 @@ def narrowed_index(
         score = by_path.get(path, 0) + sum(math.log(len(files) / spread[needle]) * found[needle] for needle in found)
         return -score if kind_of(path) == Kind.SOURCE else -score / 2
 
-    waiting = [
-        (cost(path, hits.get(path, {})), path) for path in {*by_likeness[: min(len(by_path), _MAX_BY_PATH)], *hits}
-    ]
+    likely = set(by_likeness[: min(len(by_path), _MAX_BY_PATH)])
+    waiting = [(cost(path, hits.get(path, {})), path) for path in likely.union(hits)]
     heapq.heapify(waiting)
     part, reader, room = Part(), Reader(workspace), effort.chosen_bytes
     while waiting and room > 0:
@@ -52,7 +51,8 @@ def narrowed_index(
         # The scan saw real bytes. A hit inside a secret must not count, or a query could probe it.
         if path in hits and (masked := _hits_in(text.encode(errors="replace"), list(hits[path]))) != hits[path]:
             hits[path] = masked
-            heapq.heappush(waiting, (cost(path, masked), path))
+            if masked or path in likely:
+                heapq.heappush(waiting, (cost(path, masked), path))
             continue
         add_file(part, path, text)
         room -= len(text) + _OPENING_COST_BYTES // 8

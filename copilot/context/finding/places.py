@@ -3,8 +3,9 @@
 from collections import Counter
 from typing import NamedTuple
 
+from copilot.context.finding.piece_scores import WEIGHTS
 from copilot.context.finding.pieces import Outline, Piece
-from copilot.context.finding.ranking import Ranking
+from copilot.context.finding.ranking import Ranking, Scored
 from copilot.context.finding.terms import terms_in
 from copilot.text import one_line
 
@@ -22,29 +23,41 @@ class Place(NamedTuple):
 
 
 def places_of(ranking: Ranking) -> list[Place]:
-    """Best first: cited lines, and then the best one to three places of each file."""
+    """Best first: the lines that the query opens with, and then the best one to three places of each file."""
     cited = [
         _place(ranking, path, ranking.outlines[path].piece_at(first))._replace(line=first)
         for path, first, *_ in ranking.pointers
         if first and ranking.query.opens_with_line
     ]
-    found = {(place.path, place.first): place for place in reversed(cited)}
-    found = dict(reversed(found.items()))
-    named = {pointer.path for pointer in ranking.pointers}
-    counts = Counter(place.path for place in found.values())
-    matching = [scored for scored in ranking.pieces if scored.matches]
+    found: dict[tuple[str, int], Place] = {}
+    for place in cited:
+        found.setdefault((place.path, place.first), place)
+    counts = Counter(path for path, _ in found)
+    pieces = sorted(ranking.pieces, key=_own_score, reverse=True)
     for path in ranking.files:
-        pieces = [scored for scored in matching if scored.path == path]
-        if not pieces and path in named:
-            pieces = [scored for scored in ranking.pieces if scored.path == path][:1]
-        for scored in pieces:
-            is_minor = counts[path] and (not matching or scored.score < matching[0].score - _WORTH_LISTING)
+        for scored in _matching(ranking, pieces, path):
+            is_minor = counts[path] and _own_score(scored) < _own_score(pieces[0]) - _WORTH_LISTING
             if is_minor or counts[path] >= _PLACES_A_FILE:
                 break
             place = _place(ranking, path, scored.piece)
             if found.setdefault((path, place.first), place) is place:
                 counts[path] += 1
     return list(found.values())
+
+
+def _own_score(scored: Scored) -> float:
+    """A file's imports are worth showing to a model, since many changes add one, but they are no place to go to."""
+    return scored.score - WEIGHTS.is_top * scored.evidence.is_top
+
+
+def _matching(ranking: Ranking, pieces: list[Scored], path: str) -> list[Scored]:
+    """The pieces of a file that have something of the query or, if only its path has, its first."""
+    own = [scored for scored in pieces if scored.path == path]
+    matching = [scored for scored in own if scored.evidence.text or scored.evidence.frame]
+    is_named = any(pointer.path == path for pointer in ranking.pointers)
+    if matching or not (is_named or ranking.query.terms.keys() & terms_in(path)):
+        return matching
+    return [scored for scored in own if scored.piece.first == 1]
 
 
 def _place(ranking: Ranking, path: str, piece: Piece) -> Place:

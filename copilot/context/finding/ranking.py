@@ -29,7 +29,7 @@ class Scored(NamedTuple):
     path: str
     piece: Piece
     score: float  # a logarithm: one more is e times as likely to be wanted
-    matches: bool  # it has something of the query, rather than only lying near what does
+    evidence: PieceEvidence
 
 
 class Ranking(NamedTuple):
@@ -67,7 +67,7 @@ def rank(
 
     scores = {path: file_score(of_files[path], of_pieces[path]) for path in outlines}
     pieces = [
-        Scored(path, piece, piece_score(scores[path], len(found), evidence), bool(evidence.text or evidence.frame))
+        Scored(path, piece, piece_score(scores[path], len(found), evidence), evidence)
         for path, found in of_pieces.items()
         for piece, evidence in zip(outlines[path].pieces, found, strict=True)
     ]

@@ -24,8 +24,8 @@ STOP_WORDS = frozenset(
     shall she should shouldn since so some something still such than that the their them then there therefore these they
     thing things think this those though through thus to too under until up upon us ve very via was wasn we well were
     what when where whether which while who why will with within without won would wouldn yes yet you your
-    afternoon around bug bye cheers cool evening explain fix give go good great hello help hey hi incorrect incorrectly
-    morning nice ok okay please say sorry sure tell thank thanks today want wrong
+    afternoon around bug bye cheers cool evening explain fix get gets give go good got great hello help hey hi
+    incorrect incorrectly morning nice ok okay please say sorry sure tell thank thanks today want wrong
     """.split()  # noqa: SIM905
 )
 

@@ -373,6 +373,24 @@ def test_a_killed_caller_closes_the_providers_stream(project, wire, events):
     assert provider.client_left.wait(20)
 
 
+def test_a_call_that_misses_its_cancellation_is_cancelled_again(quick, tmp_path):
+    quick(f"""
+async def deaf(target, send):
+    send({{"type": "begun"}})
+    for _ in range(2):
+        try:
+            await asyncio.sleep(999)
+        except asyncio.CancelledError:
+            pass
+    os.mkdir({str(tmp_path / "ended")!r})
+
+sys.modules["copilot.model.provider"].ACTIONS["deaf"] = deaf
+""")
+    with contextlib.closing(caller().exchange("deaf", {}, CancelToken())) as events:
+        next(events)
+    until((tmp_path / "ended").exists)
+
+
 def test_an_error_of_the_host_is_told_in_words_without_keys(quick):
     with pytest.raises(ModelError, match=r"failed with KeyError: '\[hidden\]'"):
         tell(caller(), "{}[os.environ['OPENAI_API_KEY']]")
@@ -444,11 +462,15 @@ def test_where_hosts_die_at_once_the_same_code_runs_in_process(quick, alone):
     assert alone.ask([], env={"PYTHONPATH": os.environ["PYTHONPATH"]}).out == "done\n"
 
 
-def test_types_whose_import_is_put_off_are_there_when_wanted():
+def test_all_that_is_put_off_at_import_is_there_when_wanted():
     code = """
-import sys
+import gc, sys
 from copilot.model.host import imports
 imports.provider()
+from pydantic import TypeAdapter
+put_off = [thing for thing in gc.get_objects() if type(thing) is TypeAdapter and not thing.pydantic_complete]
+assert put_off
+assert all(adapter.rebuild() for adapter in put_off)
 assert "openai.types.video" not in sys.modules
 import openai.types
 from openai.types.responses import *

@@ -21,6 +21,7 @@ Send = Callable[[Json], None]
 Answer = Callable[[Json, Send], Coroutine[None, None, None]]
 
 _MAX_REQUEST_BYTES = 1 << 30
+_CANCEL_AGAIN_SECONDS = 0.5
 _starting_loop = threading.Lock()
 
 
@@ -34,7 +35,9 @@ async def converse(connection: socket.socket, respond: Answer) -> None:
         try:
             await reader.read()
         finally:
-            responding.cancel()
+            # One cancellation may be lost: before Python 3.12, `wait_for` drops one that comes along with its result.
+            while responding.cancel():
+                await asyncio.wait([responding], timeout=_CANCEL_AGAIN_SECONDS)
 
 
 async def answer(request: Json, send: Send) -> None:

@@ -1,10 +1,11 @@
 """Importing the provider module without the parts of litellm's dependencies that no call uses."""
 
+import contextlib
 import importlib
 import os
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import ModuleType
@@ -18,7 +19,24 @@ def provider() -> ModuleType:
     sys.meta_path.insert(0, _OpenAITypesFinder())
     # httpx imports its command line client, and with it click, rich and pygments, unless that fails.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
-    return importlib.import_module("copilot.model.provider")
+    with _validators_built_on_first_use():
+        return importlib.import_module("copilot.model.provider")
+
+
+@contextlib.contextmanager
+def _validators_built_on_first_use() -> Iterator[None]:
+    """litellm makes hundreds of pydantic's type adapters as it is imported, and a call uses few.
+
+    pydantic can put off building one, but its option for that cannot be given from outside.
+    """
+    from pydantic import TypeAdapter
+
+    usual = vars(TypeAdapter).get("_defer_build")
+    TypeAdapter._defer_build = True  # type: ignore[assignment, method-assign]
+    try:
+        yield
+    finally:
+        TypeAdapter._defer_build = usual  # type: ignore[assignment, method-assign]
 
 
 class _OpenAITypesFinder:

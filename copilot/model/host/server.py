@@ -63,6 +63,7 @@ class _Server:
 
     def load(self) -> None:
         registry.retire_others(self._path)
+        os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"  # looking for them opens every installed package's metadata
         self._inputs.watch_variables()
         try:
             imports.provider()

@@ -149,10 +149,7 @@ def _privacy(route: Route, session: str) -> Json:
     service = route.service
     body = service.body | ({service.session_field: session} if service.session_field and session else {})
     arguments: Json = {"extra_body": body} if body else {}
-    is_openai = route.provider == "openai" and (
-        route.endpoint.is_home or route.facts.get("litellm_provider") == "openai"
-    )
-    if route.uses_responses_api or is_openai:
+    if route.uses_responses_api or route.is_openai:
         arguments["store"] = False
         if session:
             arguments["prompt_cache_key"] = session

@@ -9,13 +9,8 @@ from copilot.config import ENDPOINT_KEYS, Settings, checked, with_profile
 from copilot.errors import UsageError
 from copilot.model.services import SERVICES, provider_prefix
 
-# A variable that holds a key: the model that it chooses. GOOGLE_API_KEY may well be for another of Google's products.
-DEFAULTS = {
-    variable: service.default_model
-    for service in SERVICES.values()
-    for variable in service.keys
-    if service.default_model and variable != "GOOGLE_API_KEY"
-}
+# The usual variable for a service's key, and the model that it chooses.
+DEFAULTS = {service.keys[0]: service.default_model for service in SERVICES.values() if service.default_model}
 
 
 class Choice(NamedTuple):
@@ -32,9 +27,10 @@ def choose(settings: Settings) -> Choice:
     for key in ("api_base", "api_key_env", "headers"):
         if getattr(settings, key):  # they must not go to whichever service happens to be found
             raise UsageError(f"{settings.origins[key]} is for an endpoint, but no model is named. Add --model NAME.")
-    for variable, model in DEFAULTS.items():
-        if os.environ.get(variable, "").strip():
-            return Choice(model, None, f"{variable} is set")
+    for usual, model in DEFAULTS.items():
+        for variable in (usual, *SERVICES[provider_prefix(model)].bearer_keys):
+            if os.environ.get(variable, "").strip():
+                return Choice(model, None, f"{variable} is set")
     url = ollama_url()
     if model := _ollama_model(url):
         return Choice(f"ollama_chat/{model}", url, f"Ollama runs at {url}")
@@ -91,5 +87,10 @@ def switched(settings: Settings, name: str, api_base: str | None = None) -> Sett
 
 
 def _is_same_service(first: str, second: str) -> bool:
-    """A name with no provider in front may be any service's, so it is taken for no other's."""
-    return bool(provider_prefix(first)) and provider_prefix(first) == provider_prefix(second) != "local"
+    return _service_of(first) == _service_of(second) not in ("", "local")
+
+
+def _service_of(model: str) -> str:
+    """Most names with no provider in front may be any service's, and so are taken for none."""
+    usual = "anthropic" if model.startswith("claude-") else "openai" if model.startswith("gpt-") else ""
+    return provider_prefix(model) or usual

@@ -14,6 +14,7 @@ from copilot.config import checked
 from copilot.errors import UsageError
 from copilot.events import Json
 from copilot.model.protocol import ErrorKind, ModelError
+from copilot.model.secrecy import without_keys
 from copilot.model.services import SERVICES, provider_prefix
 from copilot.model.services.record import Service
 from copilot.model.target import Target
@@ -57,7 +58,10 @@ def endpoint_for(target: Target, service: Service) -> Endpoint:
     if not (key.isascii() and key.isprintable()):
         raise ModelError(f"{variable} holds characters that no key has. Copy the key again.", ErrorKind.USAGE)
     if not key and target.api_key_env:
-        raise ModelError(f"api_key_env names {variable}, which is not set.", ErrorKind.USAGE)
+        cure = "It takes the name of a variable that holds the key."
+        raise ModelError(
+            without_keys(f"api_key_env names {variable}, which is not set. {cure}", target), ErrorKind.USAGE
+        )
     if not key and is_home and service.needs_key and not (service.sign_in or target.headers):
         raise ModelError(f"{target.model} needs a key. Set {variable}, or choose another --model.")
     is_elsewhere = bool(target.api_base and service.home) and not is_home
@@ -84,8 +88,7 @@ def _key_variable(target: Target, service: Service, *, is_home: bool) -> str:
         return target.api_key_env
     # A bearer token is what gateways take, so it comes first there and last at the vendor's.
     names = sorted(service.keys, key=lambda name: (name in service.bearer_keys) == is_home)
-    usual = next((name for name in names if name not in service.bearer_keys), "")
-    return next((name for name in names if _value(name)), usual)
+    return next((name for name in names if _value(name)), service.keys[0] if service.keys else "")
 
 
 def _headers_in_environment(service: Service) -> dict[str, str]:

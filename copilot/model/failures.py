@@ -31,7 +31,19 @@ _BAD_KEY = (
 )
 _IMAGE = r"image|vision|multi.?modal|mmproj|content.{0,20}must be a string"
 _BOTCHED_CALL = r"tool_use_failed|output_parse_failed|(parsing|parse) (the )?tool.call|failed to call a function"
-_UNREACHABLE = {"ClientConnectorError", "ConnectError", "ConnectionRefusedError", "gaierror", "SSLError", "InvalidURL"}
+_FORCING = r"tool.?choice"
+_AGAINST_POLICY = r"invalid_prompt|content.?(policy|filter)"
+_ECHO = r"""\\*["'](input|failed_generation)\\*["']:"""  # what follows is our words or the model's, not the service's
+_UNREACHABLE = {
+    "ClientHttpProxyError",
+    "ProxyError",
+    "ClientConnectorError",
+    "ConnectError",
+    "ConnectionRefusedError",
+    "gaierror",
+    "SSLError",
+    "InvalidURL",
+}
 _NO_CREDENTIALS = {"GoogleAuthError", "NoCredentialsError", "ProfileNotFound", "SSOError", "TokenRetrievalError"}
 _SECONDS_IN = {"h": 3600, "m": 60, "s": 1, "ms": 0.001}
 
@@ -50,7 +62,7 @@ class Failure:
 
     @property
     def may_blame_a_field(self) -> bool:
-        return self._status in (400, 404, 413, 422) and not self._mentions(_BOTCHED_CALL)
+        return self._status in (400, 404, 413, 422) and not self._mentions(f"{_BOTCHED_CALL}|{_FORCING}")
 
     def explained(self) -> ModelError:
         rules: list[Callable[[], ModelError | None]] = [
@@ -62,10 +74,17 @@ class Failure:
             self._of_load,
         ]
         found = next(filter(None, (rule() for rule in rules)), None)
-        return found or ModelError(f"{self._model} refused the request: {self._said}")
+        what = "cannot be asked" if self._is_ours else "refused the request"
+        return found or ModelError(f"{self._model} {what}: {self._said}")
 
     def _mentions(self, pattern: str) -> bool:
         return bool(re.search(pattern, self.text, re.IGNORECASE))
+
+    @property
+    def _is_ours(self) -> bool:
+        """Whether it arose here, before any request. litellm calls that a 500 too."""
+        first = self._causes[-1]
+        return type(first).__module__ == "builtins" and not isinstance(first, OSError)
 
     @property
     def _said(self) -> str:
@@ -79,7 +98,8 @@ class Failure:
     @property
     def _credentials(self) -> str:
         endpoint = self._route.endpoint
-        return endpoint.key_variable if endpoint.key else self._route.service.sign_in
+        ways = [endpoint.key_variable] if endpoint.key else [self._route.service.sign_in, endpoint.key_variable]
+        return ", or ".join(filter(None, ways))
 
     def _of_connection(self) -> ModelError | None:
         if self._kinds & _NO_CREDENTIALS:  # looking for them may well have failed to connect
@@ -138,7 +158,7 @@ class Failure:
             return ModelError(f"{self._model} botched a tool call: {self._said}", ErrorKind.RETRYABLE, 0)
         if self._has_images and self._status in (400, 404, 415, 422, 500) and self._mentions(_IMAGE):
             return ModelError(f"{self._model} refused an image: {self._said}", ErrorKind.IMAGE_REFUSED)
-        if self._status in (400, 404, 422) and self._mentions("tool.?choice"):
+        if self._status in (400, 404, 422) and self._mentions(_FORCING):
             return ModelError(f"{self._model} refused the request: {self._said}", ErrorKind.CANNOT_FORCE)
         if self._status in (400, 404) and self._mentions("support.{0,10} (tool|function.call)"):
             return ModelError(f"{self._model} cannot call tools: {self._said} `copilot models` lists those that can.")
@@ -156,6 +176,8 @@ class Failure:
     def _of_load(self) -> ModelError | None:
         if self._status == 429 or self._mentions("throttl|rate.limit"):
             what = "is rate limited"
+        elif self._mentions(_AGAINST_POLICY) or (self._is_ours and not self._is_streaming):
+            return None
         elif self._is_streaming:
             what = "broke off its reply"
         elif self._status in (408, 409, 424, 498) or self._status >= 500:
@@ -182,14 +204,17 @@ def _status_of(cause: BaseException) -> int | None:
 def _text_of(cause: BaseException) -> str:
     """An exception's message, and the body of the response, which has the codes that the message leaves out."""
     message = "" if type(cause).__name__.endswith("HTTPStatusError") else str(cause).partition("Traceback")[0]
-    return f"{message[:_MAX_TEXT]}\n{str(getattr(cause, 'body', None) or '')[:_MAX_TEXT]}".strip()
+    parts = [message, str(getattr(cause, "body", None) or "")]
+    return "\n".join(re.split(_ECHO, part[:_MAX_TEXT], maxsplit=1)[0] for part in parts).strip()
 
 
 def _own_words(text: str) -> str:
     """The service's own words, out of litellm's wrapping."""
-    if inner := re.search(r"""["'](?:message|error|detail|msg)["']: ?(["'])((?:\\.|(?!\1).)+)\1""", text):
-        text = re.sub(r"\\+n", " ", inner[2]).replace('\\"', '"').replace("\\'", "'")
-    elif title := re.search("<title>(.*?)</title>", text):  # a proxy's page
+    # A router passes on another service's error, as text inside its own.
+    for field in ("raw", "message|error|detail|msg"):
+        if inner := re.search(rf"""["'](?:{field})["']: ?(["'])((?:\\.|(?!\1).)+)\1""", text):
+            return _own_words(re.sub(r"\\(.)", lambda escape: escape[1], re.sub(r"\\+n", " ", inner[2])))
+    if title := re.search("<title>(.*?)</title>", text):  # a proxy's page
         text = title[1]
     else:
         text = text.strip().partition("\n")[0].partition(" Original exception:")[0]

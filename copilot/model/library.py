@@ -13,7 +13,7 @@ os.environ.update(
 )
 
 import litellm as _litellm
-from litellm.litellm_core_utils import core_helpers, litellm_logging
+from litellm.litellm_core_utils import core_helpers, litellm_logging, streaming_handler
 from litellm.responses import bridge_check
 
 litellm: Any = _litellm  # its annotations describe a wider interface than a strict checker can follow
@@ -40,6 +40,14 @@ class _FinishReasons(dict[str, str]):
 core_helpers._FINISH_REASON_MAP = _FinishReasons(core_helpers._FINISH_REASON_MAP)
 
 
+def _streams(model: str, **_: object) -> bool:
+    """litellm takes a model that it does not know, such as a deployment on Azure, for one that cannot stream."""
+    return litellm.model_cost.get(model, {}).get("supports_native_streaming") is not False
+
+
+litellm.utils.supports_native_streaming = _streams
+
+
 def _nothing(*_: object, **__: object) -> None:
     pass
 
@@ -50,7 +58,7 @@ async def _nothing_awaited(*_: object, **__: object) -> None:
 
 # Work that no option turns off, and that no request of ours needs. litellm is held to one release, and tests count.
 # These copy, price and describe each request and reply, for logs that nobody reads.
-litellm.utils.update_response_metadata = _nothing
+litellm.utils.update_response_metadata = streaming_handler.get_api_base = _nothing
 litellm_logging.Logging.response_cost_calculator = litellm_logging.Logging.post_call = _nothing
 litellm_logging.Logging.dispatch_success_handlers = _nothing_awaited
 # This copies the whole history to see that it has at most four cache marks. Ours has three.

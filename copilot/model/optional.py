@@ -54,7 +54,8 @@ _FIELDS = {
         [("thinking",)], _as_field("thinking") + r"|thinking.?config|include.?thoughts|adaptive thinking"
     ),
     "reasoning_effort": _Field(
-        [("reasoning_effort",), ("output_config",)], r"effort|support thinking|thinking.?level|think value"
+        [("reasoning_effort",), ("output_config",)],
+        r"effort|expected .thinking|support thinking|thinking.?level|think value",
     ),
     "stream_options": _Field([("stream_options",)], r"stream_options|include_usage"),
     "prompt_cache_key": _Field([("prompt_cache_key",), ("extra_body", "prompt_cache_key")], "prompt_cache_key"),
@@ -78,10 +79,15 @@ class Concession(NamedTuple):
 
 
 def concession(arguments: Json, complaint: str, learned: Learned) -> Concession | None:
-    """What to leave out of `arguments` next time, if the complaint blames something that they can do without."""
+    """What to do differently next time, if the complaint blames something that `arguments` can do without."""
     if re.search(_STALE, complaint, re.IGNORECASE) and (signed := list(filter(_is_signed, arguments["messages"]))):
         stale = [*learned.stale, *map(_fingerprint, signed)]
         return Concession(learned._replace(stale=stale), "no longer takes its earlier thinking, so that is left out.")
+    provider, _, model = arguments["model"].partition("/")
+    if "v1/responses" in complaint and provider in ("openai", "azure") and not model.startswith("responses/"):
+        # The name of a deployment on Azure does not say which model it is.
+        facts = learned.facts | {"mode": "responses"}
+        return Concession(learned._replace(facts=facts), "asks for the Responses API, so that is used.")
     for name, field in _FIELDS.items():
         if re.search(field.named_by, complaint, re.IGNORECASE) and _without_field(arguments, name) != arguments:
             return Concession(

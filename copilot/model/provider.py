@@ -1,6 +1,5 @@
 """What the host does for a caller: describe a model, complete a request, list the models."""
 
-import asyncio
 import re
 import time
 import traceback
@@ -8,16 +7,16 @@ from collections.abc import Callable
 from typing import Any
 
 from copilot.events import Json
-from copilot.model import streaming
 from copilot.model.arguments import arguments_for, claude_thinks, for_litellm
 from copilot.model.failures import Failure
 from copilot.model.listings import told_of_model, told_of_models
 from copilot.model.local.process import server_for
 from copilot.model.optional import concession
-from copilot.model.protocol import Request, Traits
+from copilot.model.protocol import ModelError, Request, Traits
 from copilot.model.route import Route, route_to, tool_callers
-from copilot.model.streaming import Send
+from copilot.model.streaming import Attempt, Send
 from copilot.model.target import Learned, Target
+from copilot.model.usage import usage_of
 
 _UNLOGGED = ("messages", "tools", "api_key", "azure_ad_token", "extra_headers")
 
@@ -61,49 +60,33 @@ async def _with_server(route: Route) -> Route:
 
 
 async def complete(target: Target, send: Send, learned: Json | None = None, **fields: Any) -> None:
-    request, known = Request(**fields), Learned(**learned or {})
-    route = await _with_server(route_to(target).knowing(known.facts))
-    stream = await _accepted(route, request, known, send)
-    try:
-        assembly = await streaming.read(stream, route, send)
-    except Exception as error:
-        raise _failure(error, route, request, send, is_streaming=True).explained() from None
-    streaming.require_whole(assembly, target.model)
-    reply = assembly.reply()
-    send({"type": "reply", **reply, "usage": streaming.usage_of(route, assembly.usages, request.messages, reply)})
-
-
-async def _accepted(route: Route, request: Request, learned: Learned, send: Send) -> Any:
-    """The stream of a request that the service takes, after leaving out whatever it refuses and can do without."""
-    notices = []
+    """Whatever the service refuses, and the request can do without, is left out until the service takes it."""
+    request, known, notices = Request(**fields), Learned(**learned or {}), []
+    route = route_to(target)
     while True:
-        arguments = arguments_for(route, request, learned)
-        if route.target.is_logged:
-            send(
-                {
-                    "type": "sent",
-                    "arguments": {name: value for name, value in arguments.items() if name not in _UNLOGGED},
-                }
-            )
+        route = await _with_server(route.knowing(known.facts))
+        arguments = arguments_for(route, request, known)
+        if target.is_logged:
+            send({"type": "sent", "arguments": {name: arguments[name] for name in arguments if name not in _UNLOGGED}})
+        attempt = Attempt(route, send)
         try:
-            stream = await asyncio.wait_for(streaming.opened(for_litellm(route, arguments)), route.target.timeout)
+            reply = await attempt.reply_to(for_litellm(route, arguments))
             break
+        except ModelError:
+            raise
         except Exception as error:
-            failure = _failure(error, route, request, send, is_streaming=False)
-        if not (failure.may_blame_a_field and (conceded := concession(arguments, failure.text, learned))):
+            if target.is_logged:
+                send({"type": "host_error", "traceback": "".join(traceback.format_exception(error))})
+            has_images = any(isinstance(message["content"], list) for message in request.messages)
+            failure = Failure(error, route, is_streaming=attempt.is_accepted, has_images=has_images)
+        may_repeat = failure.may_blame_a_field and not attempt.has_spoken
+        if not (may_repeat and (conceded := concession(arguments, failure.text, known))):
             raise failure.explained()
-        learned = conceded.learned
-        notices.append(f"{route.target.model} {conceded.notice}")
+        known = conceded.learned
+        notices.append(f"{target.model} {conceded.notice}")
     if notices:  # only now is it sure that these were the cause
-        send({"type": "learned", "learned": learned._asdict(), "notices": notices})
-    return stream
-
-
-def _failure(error: Exception, route: Route, request: Request, send: Send, *, is_streaming: bool) -> Failure:
-    if route.target.is_logged:
-        send({"type": "host_error", "traceback": "".join(traceback.format_exception(error))})
-    has_images = any(isinstance(message["content"], list) for message in request.messages)
-    return Failure(error, route, is_streaming=is_streaming, has_images=has_images)
+        send({"type": "learned", "learned": known._asdict(), "notices": notices})
+    send({"type": "reply", **reply, "usage": usage_of(route, attempt.usages, request.messages, reply)})
 
 
 async def models(target: Target, send: Send) -> None:

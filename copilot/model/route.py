@@ -36,6 +36,11 @@ class Route(NamedTuple):
         return "litellm_provider" in self.facts
 
     @property
+    def is_openai(self) -> bool:
+        """Whether it is a model of OpenAI's, perhaps behind a gateway, and not just reached in OpenAI's way."""
+        return self.provider == "openai" and (self.endpoint.is_home or self.facts.get("litellm_provider") == "openai")
+
+    @property
     def is_claude(self) -> bool:
         return self.provider == "anthropic" or (self.provider != "openai" and "claude" in self.name)
 
@@ -45,6 +50,8 @@ class Route(NamedTuple):
 
     @property
     def uses_responses_api(self) -> bool:
+        if self.facts.get("mode") == "responses" and self.provider in ("openai", "azure"):
+            return True
         if self.provider == "openai" and self.endpoint.is_home and self.facts.get("supports_reasoning"):
             return True  # Chat Completions neither shows reasoning nor keeps it from one call to the next
         return _needs_responses_api(self.provider, self.name, self.target.reasoning_effort, self.endpoint.base)
@@ -52,8 +59,7 @@ class Route(NamedTuple):
     @property
     def is_plain_server(self) -> bool:
         """Whether it speaks Chat Completions, with a model for which litellm has nothing to adapt."""
-        is_unknown = not (self.is_in_table or (self.provider == "openai" and self.endpoint.is_home))
-        return self.service.takes_history_as_is and is_unknown and not self.uses_responses_api
+        return self.service.takes_history_as_is and not (self.is_openai or self.uses_responses_api)
 
     @property
     def model(self) -> str:

@@ -17,13 +17,12 @@ def without_keys(text: str, target: Target) -> str:
             values += [line.partition(":")[2] for line in value.splitlines()]
         elif name == target.api_key_env or re.search(_SECRET_NAME, name):
             values.append(value)
+    if (name := target.api_key_env or "") != name.upper() and name not in os.environ:
+        values.append(name)  # the key itself, put where its variable's name belongs
     # A service may echo a token without the `Bearer` before it.
     secrets = {part for value in values for part in (value.strip(), *value.split()[-1:])}
     for secret in sorted(secrets, key=len, reverse=True):
         if len(secret) >= _SHORTEST_SECRET:
             text = text.replace(secret, "[hidden]")
-    return re.sub(r"(?<=://)[^/\s@]+@|(?<=[?&]key=)[^&\s'\"]+|\bsk-[\w*-]{8,}", _hidden, text)
-
-
-def _hidden(found: re.Match[str]) -> str:
-    return "[hidden]@" if found[0].endswith("@") else "[hidden]"
+    text = re.sub(r"(?<=://)[^/\s@]+@", "[hidden]@", text)
+    return re.sub(r"([?&][\w-]*(?:key|token)=)[^&\s'\"]+|\bsk-[\w*-]{8,}", r"\1[hidden]", text)

@@ -1,7 +1,9 @@
 """A strict fake of each service, and what a user of it would set."""
 
 import base64
+import contextlib
 import json
+import threading
 import traceback
 from collections.abc import Callable
 from dataclasses import replace
@@ -81,6 +83,7 @@ class Fake(Server):
         self.pages = {"/token": {"access_token": KEY, "expires_in": 3600}, **_PAGES.get(name, {})}
         self.requests, self.faults, self.given = [], [], {}
         self.connections = 0
+        self.client_left = threading.Event()
         super().__init__(_FakeHandler)
 
     def environment(self, folder):
@@ -150,7 +153,12 @@ class _FakeHandler(Handler):
             events[-1] = (
                 json.dumps(reply.error) + "\n" if is_ollama else wires.sse(reply.error, reply.error.get("type"))
             )
-        data = b"".join(event if isinstance(event, bytes) else event.encode() for event in events)
+        data = [event if isinstance(event, bytes) else event.encode() for event in events]
         kind = "application/vnd.amazon.eventstream" if fake.kind.wire is formats.converse else "text/event-stream"
-        self.start(200, {"Content-Type": kind, "Content-Length": len(data)})
-        return self.wfile.write(data)
+        self.start(200, {"Content-Type": kind, "Content-Length": sum(map(len, data))} | reply.headers)
+        self.wfile.write(b"".join(data[: reply.hang_after]))
+        if reply.hang_after:
+            with contextlib.suppress(ConnectionError):
+                self.rfile.read(1)
+            fake.client_left.set()
+        return None

@@ -82,6 +82,11 @@ def test_an_unset_api_key_env_is_named():
         route("openai/a", "http://gateway.test", api_key_env="PASS")
 
 
+def test_a_key_that_was_put_in_api_key_env_is_not_shown():
+    with pytest.raises(ModelError, match=r"names \[hidden\]"):
+        route("groq/a", api_key_env="gsk_madeUp123")
+
+
 @pytest.mark.parametrize("vendor_key", ["", "sk-ant-made-up"])
 def test_the_variables_of_anthropics_own_tools(serve, monkeypatch, vendor_key):
     fake = serve("anthropic")
@@ -131,6 +136,7 @@ def test_an_unknown_name_gets_a_suggestion(typo):
         ("openai/b", None, True),
         ("openai/b", "http://gateway.test", True),
         ("openai/b", "http://other.test", False),
+        ("gpt-4o", None, True),
         ("anthropic/b", None, False),
         ("claude-sonnet-4-6", None, False),
     ],

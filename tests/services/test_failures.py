@@ -2,7 +2,8 @@
 
 import pytest
 
-from copilot.model.protocol import ErrorKind, ModelError
+from copilot.events import Text
+from copilot.model.protocol import ErrorKind, ModelError, Request
 from tests.services.conftest import MESSAGES, Impatient, model_of, streamed
 from tests.services.fake import KEY, KINDS
 from tests.wires import Call, Reply
@@ -45,6 +46,13 @@ def failure(fake, messages=MESSAGES, **flags):
         ("ollama", Reply(status=404, error={"error": "model 'coder' not found"}), "ollama pull coder"),
         ("ollama", Reply(status=400, error={"error": "coder does not support tools"}), "copilot models"),
         ("lm_studio", Reply(status=400, error={"error": "No models loaded."}), "request: No models loaded."),
+        ("vllm", refusal(400, "[{'msg': 'Field required', 'input': 'invalid api key'}]"), "request: Field required."),
+        (
+            "openrouter",
+            refusal(400, "Provider returned error", metadata={"raw": '{"error": {"message": "The true cause."}}'}),
+            "request: The true cause.",
+        ),
+        ("llama.cpp", Reply(end_after=0, headers={"Content-Type": "text/html"}), "answers with a web page"),
         ("anthropic", Reply("I", finish="refusal"), "content filter"),
         ("gemini", Reply("I", finish="SAFETY"), "content filter"),
         ("openai", Reply("I", finish="content_filter"), "content filter"),
@@ -130,6 +138,32 @@ def test_a_reply_that_the_service_gave_up_on_is_retried(serve, name, reply):
 def test_a_wait_that_an_error_names_is_honoured(serve, name, reply, seconds):
     streamed(model_of(serve(name, [reply])), cancel=(cancel := Impatient()))
     assert cancel.waits == [pytest.approx(seconds)]
+
+
+@pytest.mark.parametrize(
+    ("name", "variables", "cure"),
+    [
+        ("bedrock", ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"], "AWS_PROFILE"),
+        ("vertex", ["GOOGLE_APPLICATION_CREDENTIALS"], "gcloud auth"),
+        ("azure-chat", ["AZURE_OPENAI_API_KEY"], "AZURE_API_KEY"),
+    ],
+)
+def test_a_cloud_without_credentials_says_how_to_sign_in(serve, monkeypatch, name, variables, cure):
+    fake = serve(name)
+    for variable in variables:
+        monkeypatch.delenv(variable)
+    error = failure(fake)
+    assert cure in str(error)
+    assert "Gave up" not in str(error)
+
+
+@pytest.mark.parametrize("name", ["anthropic", "openai", "gemini", "groq", "azure-chat", "bedrock", "ollama", "vllm"])
+def test_leaving_a_reply_closes_the_services_stream(serve, name):
+    fake = serve(name, [Reply("A long reply. " * 9, hang_after=5)])
+    stream = model_of(fake).stream(Request(MESSAGES, []), Impatient())
+    next(event for event in stream if isinstance(event, Text))
+    stream.close()
+    assert fake.client_left.wait(20)
 
 
 def test_the_fifth_failure_is_the_last(serve):

@@ -120,6 +120,34 @@ def test_a_refused_field_is_left_out_from_then_on(serve, name, sent, status, com
     assert len(fake.requests) == 4
 
 
+def test_a_field_that_is_refused_in_the_stream_is_left_out_too(serve):
+    refusal = Reply(end_after=1, error={"error": {"code": 400, "message": "Unknown field: stream_options"}})
+    assert "stream_options" in streamed(model_of(serve("vllm", [refusal]))).notices
+
+
+def test_a_deployment_that_asks_for_the_responses_api_gets_it(serve):
+    def script(request):
+        if "input" in request.body:
+            return Reply("Hi.")
+        fake.kind = KINDS["azure"]
+        return Reply("Function tools are not supported here. Please use /v1/responses instead.", status=400)
+
+    model = model_of(fake := serve("azure-chat", script))
+    assert streamed(model).reply.text == "Hi."
+
+
+def test_claude_goes_on_when_compaction_has_dropped_its_signed_thinking(serve):
+    model = model_of(fake := serve("anthropic", [thoughtful()]))
+    first = streamed(model).reply
+    del first.private["thinking_blocks"]
+    streamed(model, after(model, first))
+    assert "Where might it be?" not in fake.requests[1]
+
+
+def test_one_vendors_model_behind_anothers_gateway_has_its_price(serve):
+    assert streamed(model_of(serve("llama.cpp"), model="openai/claude-sonnet-5-5")).reply.usage.cost_usd > 0
+
+
 def test_a_field_that_was_blamed_wrongly_stays(serve):
     model = model_of(fake := serve("vllm", [Reply("Bad stream_options?", status=400), Reply("No.", status=400)]))
     with pytest.raises(ModelError):

@@ -9,7 +9,7 @@ _THREE_EFFORTS = {"minimal": "low", **_HIGHEST_IS_HIGH}
 SERVICES = {
     "anthropic": Service(
         default_model="anthropic/claude-sonnet-5-5",
-        keys=("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY"),
+        keys=("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
         bearer_keys=("ANTHROPIC_AUTH_TOKEN",),
         bases={"ANTHROPIC_API_BASE": "", "ANTHROPIC_BASE_URL": ""},
         home="https://api.anthropic.com",
@@ -50,7 +50,7 @@ SERVICES = {
     ),
     "openrouter": Service(
         default_model="openrouter/openai/gpt-6.2-sol",
-        keys=("OPENROUTER_API_KEY", "OR_API_KEY"),
+        keys=("OPENROUTER_API_KEY",),
         bases={"OPENROUTER_API_BASE": "", "OPENROUTER_BASE_URL": ""},
         home="https://openrouter.ai/api/v1",
         listing=Listing.OPENAI,
@@ -104,7 +104,6 @@ SERVICES = {
         sign_in="your AWS credentials (AWS_PROFILE, AWS_ACCESS_KEY_ID or `aws sso login`) and AWS_REGION",
         signs_of_use=("AWS_ACCESS_KEY_ID", "AWS_PROFILE"),
         bases={"AWS_BEDROCK_RUNTIME_ENDPOINT": "", "AWS_ENDPOINT_URL_BEDROCK_RUNTIME": ""},
-        variables={"aws_region_name": ("AWS_REGION_NAME", "AWS_REGION", "AWS_DEFAULT_REGION")},
     ),
     "vertex_ai": Service(
         sign_in="your Google credentials (`gcloud auth application-default login`) and GOOGLE_CLOUD_PROJECT",

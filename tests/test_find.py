@@ -102,6 +102,16 @@ def test_a_frame_of_another_version_leads_to_its_function(project):
     assert found(project, 'File "/srv/app/long.py", line 2, in step_50')[0].name == "step_50"
 
 
+def test_a_name_that_is_a_common_word_is_found(project):
+    project.write({"menu.py": "x = 1\n\n\ndef help():\n    pass\n"})
+    assert found(project, "help")[0].name == "help"
+
+
+def test_a_report_forms_list_of_versions_is_passed_over(project):
+    project.write({"versions.py": "def show_versions():\n    return ['numpy', 'scipy']\n"})
+    assert "versions.py" not in paths(project, "Coupons fail\n### Versions\nnumpy: 1.2.3\nscipy: None\n<!-- show -->")
+
+
 def test_ten_files_are_covered(project):
     project.write({f"parts/part_{n}.py": "def refund(): pass\n" * 20 for n in range(30)})
     assert len(paths(project, "refund")) >= 10

@@ -115,7 +115,7 @@ def test_secrets_are_masked(project):
 
 
 @pytest.mark.parametrize("room", [0, 499, 500, 900, 3000, BUDGET, 10 * BUDGET])
-@pytest.mark.parametrize("comment", ["refund", "退款" * 30])
+@pytest.mark.parametrize("comment", ["refund", "退款" * 30], ids=["english", "chinese"])
 def test_it_keeps_to_its_room(project, room, comment):
     project.git("init")
     project.write({f"bank_{n}.py": f"def refund_money():\n    pass  # {comment}\n" * 200 for n in range(60)})
@@ -152,3 +152,16 @@ def test_a_later_request_brings_only_code_that_is_clearly_meant_and_new(project,
     turn(conversation, later)
     added = str(provider.requests[1].body["messages"][-1]["content"]).replace(later, "")
     assert expected in added if expected else "<file" not in added
+
+
+def test_the_first_question_after_a_greeting_gets_the_full_head_start(project):
+    conversation = project.converse(provider := project.serve())
+    turn(conversation, "hello")
+    turn(conversation, "why can a coupon be used twice?")
+    assert "ledger.has(code)" in str(provider.requests[1].body["messages"][-1]["content"])
+
+
+def test_a_small_window_gets_less(project):
+    conversation = project.converse(provider := project.serve(), context_window=6000)
+    turn(conversation, "What do step_1, step_2 and all the other steps return?")
+    assert len(str(provider.requests[0].body["messages"][-1]["content"])) < 6000

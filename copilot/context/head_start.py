@@ -20,7 +20,7 @@ _DIFF_HEADER_CHARS = 5000
 
 
 def first_head_start(
-    workspace: Workspace, prompt: Prompt, room: int, cancel: CancelToken
+    workspace: Workspace, prompt: Prompt, room: int, cancel: CancelToken, *, with_tree: bool = True
 ) -> Generator[Event, None, str]:
     """For the request that opens a conversation. It weighs `room` at most."""
     budget = min(BUDGET, room)
@@ -28,8 +28,10 @@ def first_head_start(
         return ""
     query = query_of(prompt)
     state = WorkingState(workspace, is_wanted=not query.is_small_talk)
-    listing = tagged("project_files", tree(workspace, "", 3, max(int(budget * _TREE_SHARE), 300)))
-    parts = [listing] if weight_of(listing) < budget // 2 else []
+    parts = []
+    if with_tree:
+        listing = tagged("project_files", tree(workspace, "", 3, max(int(budget * _TREE_SHARE), 300)))
+        parts = [listing] if weight_of(listing) < budget * 0.9 else []
     code = []
     if not query.is_small_talk:
         from copilot.context.finding.context import code_for

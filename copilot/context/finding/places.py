@@ -53,7 +53,7 @@ def _own_score(scored: Scored) -> float:
 def _matching(ranking: Ranking, pieces: list[Scored], path: str) -> list[Scored]:
     """The pieces of a file that have something of the query or, if only its path has, its first."""
     own = [scored for scored in pieces if scored.path == path]
-    matching = [scored for scored in own if scored.evidence.text or scored.evidence.frame]
+    matching = [scored for scored in own if scored.evidence.text or scored.evidence.named or scored.evidence.frame]
     is_named = any(pointer.path == path for pointer in ranking.pointers)
     if matching or not (is_named or ranking.query.terms.keys() & terms_in(path)):
         return matching

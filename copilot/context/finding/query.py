@@ -15,6 +15,10 @@ _REPORT_WORDS, _OPENING_LINES = 40, 6
 
 _IDENTIFIER = re.compile(r"(?<!\w)[^\W\d]\w{0,80}")
 _FENCED = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+# What a form for bug reports adds: its comments, its headings, and lists of versions.
+_BOILERPLATE = re.compile(
+    r"<!--[^<>]{0,1000}-->|\n(?:#+ |\*\*).{0,60}(?=\n)|\n[^\w\n]{0,6}[\w .-]{1,30}[:=]+ *(?:v?\d+\.\d.*|None(?=\s))"
+)
 _PLAIN_WORD = re.compile(r" [^\W\d_]+(?= )")
 _PATH = r"[\w@+.\\/-]"
 # `File "a.py", line 3`, `a.js:3:14`, `A.java:3`, `a.cs:line 3`, `a.ts(3,14)`, `a.php on line 3`, `a.py#L3`, `a.py:3-9`
@@ -61,15 +65,19 @@ def parse_query(text: str) -> Query:
     lines = text.split("\n")
     title = next(filter(terms_in, lines[:3]), "")  # `why?` is no title for what is piped after it
     title = (lines[-1] if title.startswith("Traceback (") else title)[:_TITLE_CHARS]
-    sentences = [line for line in _FENCED.sub("", text).split("\n") if _is_sentence(line)]
+    own_text = _BOILERPLATE.sub("", text)
+    sentences = [line for line in _FENCED.sub("", own_text).split("\n") if _is_sentence(line)]
     is_report = sum(len(line.split()) for line in sentences) > _REPORT_WORDS
+    terms = _weighted_terms(own_text, title, sentences)
+    names = dict(list(_names(own_text).items())[:_MAX_NAMES])
+    words = map(name_key, _IDENTIFIER.findall(title))
     return Query(
         text=text,
         title=title,
-        terms=_weighted_terms(text, title, sentences),
+        terms=terms,
         title_terms=terms_in(title),
-        names=dict(list(_names(text).items())[:_MAX_NAMES]),
-        title_names=frozenset(name_key(word) for word in _IDENTIFIER.findall(title) if word.lower() not in STOP_WORDS),
+        names=names,
+        title_names=frozenset(key for key in words if key not in STOP_WORDS or key in names or not terms),
         mentions=_mentions(text)[:_MAX_MENTIONS],
         is_report=is_report,
         opens_with_line=not is_report and any(found.first for found in _mentions("\n".join(lines[:_OPENING_LINES]))),

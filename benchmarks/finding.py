@@ -112,7 +112,7 @@ def print_times(issues: list[str], tree: Path) -> None:
 
         def seconds(prompt: str, root: Path, cache: str) -> float:
             env = rig.env | {"XDG_CACHE_HOME": str(rig.folder(cache))}
-            return rig.time([rig.copilot, "ask", *rig.flags(), "--", prompt], root, env).seconds
+            return rig.time([*rig.command("ask"), "--", prompt], root, env)
 
         empty = rig.folder("empty")
         seconds("hello", empty, "cache")  # starts the host

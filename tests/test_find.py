@@ -11,7 +11,7 @@ from copilot.context.finding.query import parse_query
 from copilot.context.finding.ranking import rank
 from copilot.workspace.files import Workspace
 
-TOKEN = "ghp_" + "Zq8xWv3kLm9PtR2bNc7HyJ4sDf6GaE1uKo5i"
+TOKEN = "ghp_" + "Zq8xWv3kLm9PtR2jNq7HyJ4sQw6GzX1uKo5i"  # no part of it is hexadecimal, as a placeholder is
 SHOP = {
     "src/shop/cart.py": "class Cart:\n    def total(self):\n        return sum(self.prices)\n\n"
     "    def empty(self):\n        self.prices = []\n",

@@ -108,6 +108,12 @@ def test_a_file_with_an_unsaved_buffer_is_only_named(project):
     assert ("days.add(3)" in text, "src/shop/shipping.py:1-5" in text) == (False, True)
 
 
+@pytest.mark.parametrize("path", ["AGENTS.md", "web/AGENTS.md", ".claude/commands/audit.md"])
+def test_instructions_and_commands_are_left_out(project, path):
+    project.write({path: f"{QUESTION} Mind 4711.\n"})
+    assert "4711" not in shown(project, QUESTION)
+
+
 def test_secrets_are_masked(project):
     project.write({"bank.py": f'def refund_money():\n    return "{TOKEN}"\n'})
     text = shown(project, "look at refund_money")

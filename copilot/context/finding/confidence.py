@@ -43,4 +43,5 @@ def _judged(query: Query, scorer: FileScorer, familiar: float, path: str, outlin
     is_its_name = labels == title and rare >= _RARE_WORD
     if (points >= 4 and familiar >= 0.25) or (points >= 3 and familiar >= 0.7) or rare >= _RARE_PHRASE or is_its_name:
         return Confidence.LIKELY
-    return Confidence.SOME if points >= 3 or (points and familiar >= 0.5) or title <= held else Confidence.NONE
+    is_possible = points >= 3 or (points >= 2 and rare >= _RARE_WORD) or (points and familiar >= 0.5) or title <= held
+    return Confidence.SOME if is_possible else Confidence.NONE

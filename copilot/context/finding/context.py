@@ -1,5 +1,6 @@
 """A ranking as parts of a request: passages, then the next leads by name."""
 
+import re
 from collections.abc import Collection, Generator
 
 from copilot.cancel import CancelToken
@@ -15,6 +16,9 @@ from copilot.workspace.files import Workspace
 _LEADS_SHARE = 1 / 30
 _DOUBTFUL_BUDGET = 2500
 _MAX_LEADS = 12
+_INSTRUCTIONS = re.compile(
+    r"(?:^|/)(?:\.claude/|\.agents/|\.github/prompts/|(?:AGENTS|CLAUDE|copilot-instructions)\.md$)"
+)
 
 
 def code_for(
@@ -24,6 +28,7 @@ def code_for(
     ranking = yield from rank(workspace, query, cancel)
     if ranking.confidence == Confidence.NONE:
         return []
+    skipped = {*skipped, *_instructions_in(ranking)}
     for_leads = max(int(budget * _LEADS_SHARE), min(budget // 5, 200))
     room = min(budget, _DOUBTFUL_BUDGET) if ranking.confidence == Confidence.SOME else budget
     passages = passages_of(workspace, ranking, room - for_leads, skipped=skipped)
@@ -37,6 +42,7 @@ def new_code_for(
     ranking = yield from rank(workspace, query, cancel)
     if ranking.confidence < Confidence.SURE:
         return []
+    skipped = {*skipped, *_instructions_in(ranking)}
     wanted = [(path, piece) for path, piece, *_ in ranking.pieces[:1]]
     wanted += [(path, ranking.outlines[path].piece_at(first)) for path, first, *_ in ranking.pointers if first]
     if all(
@@ -45,6 +51,11 @@ def new_code_for(
     ):
         return []
     return [passage.tagged for passage in passages_of(workspace, ranking, budget, skipped=skipped, held=held)]
+
+
+def _instructions_in(ranking: Ranking) -> set[str]:
+    """Instructions, commands and skills reach the model in their own ways, unless the query names one."""
+    return set(filter(_INSTRUCTIONS.search, ranking.files)) - {pointer.path for pointer in ranking.pointers}
 
 
 def _leads(ranking: Ranking, passages: list[Passage], skipped: Collection[str], budget: int) -> list[str]:

@@ -63,7 +63,7 @@ def parse_query(text: str) -> Query:
     if len(text) > _HEAD_CHARS + _TAIL_CHARS:
         text = f"{text[:_HEAD_CHARS]}\n{text[-_TAIL_CHARS:]}"
     lines = text.split("\n")
-    title = next(filter(terms_in, lines[:3]), "")  # `why?` is no title for what is piped after it
+    title = next(filter(terms_in, lines[:3]), lines[0])  # `why?` is no title for what is piped after it
     title = (lines[-1] if title.startswith("Traceback (") else title)[:_TITLE_CHARS]
     own_text = _BOILERPLATE.sub("", text)
     sentences = [line for line in _FENCED.sub("", own_text).split("\n") if _is_sentence(line)]

@@ -2,19 +2,23 @@
 
 import json
 import random
+import shutil
 import string
 import time
 from functools import partial
 from pathlib import Path
 
 from benchmarks.rig import ANSWER, PROMPT, Rig, type_in, until_printed
-from benchmarks.table import Jobs, compare, compare_pairs, each
+from benchmarks.table import Job, Jobs, compare, compare_pairs, each
 from tests.wires import Call, Reply
 
-SMALL_PROJECT = {f"src/module_{n}.py": f"def step_{n}(value):\n    return value + {n}\n" * 20 for n in range(100)}
-SMALL_PROJECT["src/options.py"] = "def parse_options(argv):\n    return {'retries': 3}\n"
 KERNEL_QUESTION = "Why does kvm_vcpu_yield_to fail to yield to a preempted vcpu?"
 UNMASKED = {"COPILOT_MASK_SECRETS": "false"}
+
+
+def project(modules: int = 20) -> dict[str, str]:
+    files = {f"src/module_{n}.py": f"def step_{n}(value):\n    return value + {n}\n" * 20 for n in range(modules)}
+    return files | {"src/options.py": "def parse_options(argv):\n    return {'retries': 3}\n"}
 
 
 def functions(count: int) -> str:
@@ -35,7 +39,7 @@ def long_reply(size: int) -> Reply:
 class Features:
     def __init__(self, rig: Rig, runs: int, tree: Path | None) -> None:
         self.rig, self.runs, self.tree = rig, max(runs // 3, 1), tree
-        self.small = rig.repository(SMALL_PROJECT)
+        self.small = rig.repository(project())
 
     def masking(self) -> None:
         rig = self.rig
@@ -52,23 +56,26 @@ class Features:
         rig = self.rig
 
         def jobs(root: Path, question: str, expect: str) -> Jobs:
-            flags = {"ask": [], "--json": ["--json"]}
-            return {
-                interface: partial(rig.time, [rig.copilot, "find", *flags[interface], question], root, expect=expect)
-                for interface in flags
-            }
+            commands = {"ask": [rig.copilot, "find", question], "--json": [rig.copilot, "find", "--json", question]}
+            return {interface: partial(rig.time, argv, root, expect=expect) for interface, argv in commands.items()}
 
-        compare("`find` among 100 files", jobs(self.small, PROMPT, "options.py"), self.runs)
+        def with_no_index(job: Job) -> float:
+            shutil.rmtree(Path(rig.env["HOME"], ".cache/copilot"), ignore_errors=True)
+            return job()
+
+        compare("`find` among 20 files", jobs(self.small, PROMPT, "options.py"), self.runs)
         if self.tree:
-            compare("`find` in the tree", jobs(self.tree, KERNEL_QUESTION, "kvm"), self.runs)
+            in_tree = jobs(self.tree, KERNEL_QUESTION, "kvm")
+            compare("`find` in the tree, with no index yet", {"ask": partial(with_no_index, in_tree["ask"])}, 1)
+            compare("`find` in the tree", in_tree, self.runs)
             large, small = each(rig.turn, self.tree, prompt=KERNEL_QUESTION), each(rig.turn, self.small)
-            compare_pairs("one answer in the tree", large, self.runs, "100 files", small)
+            compare_pairs("one answer in the tree", large, self.runs, "20 files", small)
 
     def git(self) -> None:
         small, long = self._history(10), self._history(2000)
         views = [
-            ("diff", ".", "changed", {"100 files": small, "the tree": self.tree}),
-            ("show", ".", "Step", {"100 files": small}),
+            ("diff", ".", "changed", {"20 files": small, "the tree": self.tree}),
+            ("show", ".", "Step", {"one file": small, "the whole tree": self.tree}),
             ("log", "notes.txt", "Step", {"10 commits": small, "2,000 commits": long}),
             ("blame", "notes.txt", "note", {"10 commits": small, "2,000 commits": long}),
         ]
@@ -81,7 +88,7 @@ class Features:
 
     def _history(self, commits: int) -> Path:
         """The small project with commits that each add a line to one file, and a change that is not committed."""
-        root, notes, stream = self.rig.repository(SMALL_PROJECT), "", []
+        root, notes, stream = self.rig.repository(project()), "", []
         for number in range(commits):
             notes += f"note {number}\n"
             stream += ["commit refs/heads/long", f"committer bench <bench@example.com> {1_700_000_000 + number} +0000"]
@@ -123,7 +130,7 @@ class Features:
         compare_pairs(what, jobs(10_000), self.runs, "1,000", jobs(1000))
 
     def _project_with_sessions(self, count: int) -> Path:
-        self.rig.turn("ask", root := self.rig.repository(SMALL_PROJECT))
+        self.rig.turn("ask", root := self.rig.repository(project()))
         saved = max(Path(self.rig.env["HOME"]).rglob("sessions/*.jsonl"), key=lambda file: file.stat().st_mtime)
         header, rest = saved.read_text().split("\n", 1)
         saved.unlink()

@@ -16,7 +16,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks import peers
-from benchmarks.features import SMALL_PROJECT, Features
+from benchmarks.features import Features, project
 from benchmarks.process import leave_the_network
 from benchmarks.rig import ANSWER, PROMPT, Rig, Variables, open_rig, resident_megabytes, until_printed
 from benchmarks.table import HEADER, Job, compare, compare_pairs, each, print_row
@@ -36,7 +36,7 @@ class BesidePeers:
     def __init__(self, rig: Rig, runs: int, tree: Path | None, peers_path: str) -> None:
         self.rig, self.runs, self.tree, self.peers_path = rig, runs, tree, peers_path
         self.few_runs = max(runs // 3, 1)
-        self.small = rig.repository(SMALL_PROJECT)
+        self.small = rig.repository(project())
 
     def invocation(self, name: str) -> peers.Invocation | None:
         if not (program := shutil.which(name, path=self.peers_path)):
@@ -45,32 +45,35 @@ class BesidePeers:
         argv, env = set_up(self.rig.folder(name), self.rig.url, "bench", PROMPT)
         return [program, *argv[1:]], env | {"PATH": self.peers_path}
 
-    def peer(self, name: str, *replies: Reply) -> Job | None:
+    def peer(self, name: str, root: Path, *replies: Reply) -> Job | None:
         if not (invocation := self.invocation(name)):
             return None
 
         def job() -> float:
             self.rig.script(*replies)
-            seconds = self.rig.time(invocation[0], self.small, invocation[1])
+            seconds = self.rig.time(invocation[0], root, invocation[1])
             self.rig.check_script_was_used()
             return seconds
 
         return job
 
     def answer(self) -> None:
-        compare("one answer", each(self.rig.turn, self.small), self.runs * 2 + 1, "codex", self.peer("codex"))
+        compare(
+            "one answer", each(self.rig.turn, self.small), self.runs * 2 + 1, "codex", self.peer("codex", self.small)
+        )
 
     def rounds(self) -> None:
         for count in (20, 100):
-            ours = each(self.rig.turn, self.small, *reads("read_file", count))
-            compare(f"{count} tool rounds", ours, self.runs, "pi", self.peer("pi", *reads("read", count)))
+            root = self.rig.repository(project(count))
+            ours = each(self.rig.turn, root, *reads("read_file", count))
+            compare(f"{count} tool rounds", ours, self.runs, "pi", self.peer("pi", root, *reads("read", count)))
 
     def cold(self) -> None:
         def job(interface: str) -> float:
             self.rig.stop_host()
             return self.rig.turn(interface, self.small)
 
-        compare("one answer from cold", each(job), self.few_runs, "pi", self.peer("pi"))
+        compare("one answer from cold", each(job), self.few_runs, "pi", self.peer("pi", self.small))
 
     def grep(self) -> None:
         if not self.tree:

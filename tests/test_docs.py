@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from copilot.config import KINDS
-from copilot.frontends.commands import COMMANDS
+from copilot.frontends.commands import BUILT_IN, COMMANDS
 from copilot.model.choose import DEFAULTS
 from tests.wires import Call, Reply
 
@@ -32,7 +32,9 @@ def test_the_option_reference_matches_help(project):
 
 
 def test_settings_commands_and_default_models_are_all_listed():
-    assert [name for name in [*KINDS, *COMMANDS] if f"`{name}" not in PAGES["usage.md"]] == []
+    assert [name for name in KINDS if f"`{name}`" not in PAGES["usage.md"]] == []
+    assert [name for name in BUILT_IN if f"`/{name}" not in PAGES["repl.md"]] == []
+    assert [name for name in COMMANDS if f"`/{name}" not in PAGES["editors.md"]] == []
     assert re.findall(r"`(\w+_API_KEY)` \| `(\S+)`", PAGES["models.md"]) == list(DEFAULTS.items())
 
 
@@ -42,6 +44,13 @@ def test_links_lead_somewhere():
             path = TOP / ("" if page == "README.md" else "docs") / (target or page)
             headings = re.findall(r"(?m)^#+ (.*)", path.read_text())
             assert not anchor or anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_files_that_the_manual_names_exist():
+    sources = [str(path) for folder in ("copilot", "tests", "benchmarks") for path in (TOP / folder).rglob("*.py")]
+    for page in ("architecture.md", "safety.md", "host.md"):
+        named = re.findall(r"`([\w/]+\.py)`", PAGES[page])
+        assert [name for name in named if not any(source.endswith(f"/{name}") for source in sources)] == []
 
 
 def obliging(request):

@@ -84,7 +84,7 @@ class Gate:
             yield from self._write(review)
         except Refusal as refusal:
             return _refused(staged, Outcome.ERROR, str(refusal))
-        return self._as_written(staged, review)
+        return self._as_written(staged, review, decision.reason)
 
     def _decide(self, review: "Review", call_ids: tuple[str, ...]) -> Generator[Event, None, Decision]:
         """The user's last word, after any edits of theirs."""
@@ -163,7 +163,7 @@ class Gate:
             advice = f"They said: {decision.reason}" if decision.reason else "Do not send it again; ask what they want."
         return _refused(staged, Outcome.DECLINED, f"{reason}, so nothing was written.", advice)
 
-    def _as_written(self, staged: list[ToolResult], review: "Review") -> list[ToolResult]:
+    def _as_written(self, staged: list[ToolResult], review: "Review", reason: str) -> list[ToolResult]:
         """The results, corrected for what the user dropped or edited. Each file's details are told once."""
         mask = self._workspace.masker.mask
         results = []
@@ -183,7 +183,9 @@ class Gate:
                 outcome, opening = Outcome.DECLINED, "Error: the user declined this patch. Do not send it again."
             else:
                 outcome, opening = Outcome.OK, "The user did not take this patch as it was. Keep to their choice."
-            content = "\n".join([opening, *outlines.values(), *filter(None, details)])
+            content = "\n".join(
+                [opening, *filter(None, [reason and f"They said: {reason}", *outlines.values(), *details])]
+            )
             summary = "\n".join(outlines[path] for path in untold)
             results.append(result._replace(outcome=outcome, content=content, summary=summary))
         return results

@@ -117,7 +117,9 @@ def test_a_password_may_have_marks_in_it(line):
         "key = WPA_KEY_MGMT_PSK_SHA256",
         'secret_name = "billing-service-credentials"',
         'password = "your-password-here"',
-        '"clientSecret","proxyBaseUrl"',
+        '["GPTNeoXForToken", "GPTNeoXModel", "clientSecret", "proxyBaseUrl"]',
+        'ApiKeyType = TypeVar("_AzureApiKeyT")',
+        f'password = "md5$salt${HEX}"',
         'console.error("Error deleting key:",e),W.f.fromError(e)}finally{x("")}',
         "postgres://postgres:postgres@localhost/app",
         "https://user:password@host postgres://app:${DB_PASSWORD}@db http://localhost:8080/@scope/name",
@@ -327,6 +329,12 @@ def test_a_secret_stays_masked_in_later_runs_when_its_name_is_edited():
     written = renamed(Masker())
     assert written == f'x = "{VALUE}"\n'
     assert shape(written) == 'x = "•"\n'
+
+
+def test_a_run_that_is_already_open_hears_of_it_too():
+    earlier = Masker()
+    earlier.mask("nothing so far")
+    assert shape(renamed(Masker()), earlier) == 'x = "•"\n'
 
 
 def test_a_key_stays_masked_when_its_markers_are_deleted():

@@ -1,5 +1,7 @@
 """Secrets that are masked wherever they stand, because they have been met before."""
 
+import contextlib
+import os
 import re
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -77,21 +79,28 @@ class Remembered:
         self._placeholders = placeholders
         self._lock = threading.Lock()
         self._file = state_dir() / "masked"
-        try:
-            text = self._file.read_text("ascii", "replace")
-        except OSError:
-            text = ""
-        entries = re.findall(r"(?m)^([0-9a-f]{6}) (\d{1,9}) (\w+)$", text) if text else []
-        self._known = {placeholder for _, _, placeholder in entries}
-        shapes = {(bytes.fromhex(start), int(length)) for start, length, _ in entries}
-        self._finder = _Finder(shapes) if shapes else None
+        self._size = 0
+        self._known: set[str] = set()
+        self._finder: _Finder | None = None
+
+    def _update(self) -> None:
+        """Another run may have added to the file."""
+        with self._lock, contextlib.suppress(OSError):
+            if (size := os.path.getsize(self._file)) == self._size:
+                return
+            entries = re.findall(r"(?m)^([0-9a-f]{6}) (\d{1,9}) (\w+)$", self._file.read_text("ascii", "replace"))
+            shapes = {(bytes.fromhex(start), int(length)) for start, length, _ in entries}
+            self._size, self._known = size, {placeholder for _, _, placeholder in entries}
+            self._finder = _Finder(shapes) if shapes else None
 
     def spans(self, data: bytes) -> Iterator[Span]:
-        if self._finder:
-            yield from self._finder.spans(data, lambda secret: self._placeholders.of(secret) in self._known)
+        self._update()
+        if finder := self._finder:
+            yield from finder.spans(data, lambda secret: self._placeholders.of(secret) in self._known)
 
     def add(self, secrets: Iterable[bytes]) -> bool:
         """Whether later runs will know all of `secrets`."""
+        self._update()
         with self._lock:
             new = {name: secret for secret in secrets if (name := self._placeholders.of(secret)) not in self._known}
             if not new:
@@ -105,5 +114,4 @@ class Remembered:
                     file.write(lines)
             except OSError:
                 return False
-            self._known |= new.keys()
             return True

@@ -30,6 +30,7 @@ class Masker:
         self.enabled = enabled
         self._variables, self._remembers = frozenset(variables), remembers
         self._placeholders = Placeholders()
+        self._remembered = Remembered(self._placeholders)
         self._lock = threading.Lock()
         self._supplied: dict[bytes, bytes] = {}  # by placeholder
         self._met: set[bytes] = set()
@@ -48,10 +49,6 @@ class Masker:
         learnt = Learnt()
         learnt.add(self._from_environment)
         return learnt
-
-    @cached_property
-    def _remembered(self) -> Remembered:
-        return Remembered(self._placeholders)
 
     def mask(self, text: str, *, supplied: bool = False) -> str:
         """`text` with a placeholder for each secret, on the same lines. `supplied`: the user gave it in this run."""
@@ -72,16 +69,16 @@ class Masker:
 
     def _spans(self, data: bytes, by_rule: list[Span]) -> list[Span]:
         """Where all secrets stand: those that a rule found, and those known from elsewhere."""
-        with self._lock:
-            learnt, remembered = self._learnt, self._remembered
+        with self._lock:  # so that only one is ever made
+            learnt = self._learnt
         learnt.add(filter(is_distinctive, {data[span.start : span.end] for span in by_rule}))
-        known = _uncovered([*learnt.spans(data), *remembered.spans(data)], by_rule)
+        known = _uncovered([*learnt.spans(data), *self._remembered.spans(data)], by_rule)
         if not known:
             return by_rule
         secrets = {data[span.start : span.end] for span in known}
         learnt.add(secrets)
         if self._remembers:  # a resumed session must find the same placeholders here
-            remembered.add(secrets - self._from_environment)
+            self._remembered.add(secrets - self._from_environment)
         return _merged([*by_rule, *known])
 
     def _placeholder(self, secret: bytes) -> bytes:

@@ -22,16 +22,17 @@ _SECRET_KEYS = (
     "api", "access", "secret", "private", "priv", "auth", "app", "client", "master", "signing", "encryption",
     "license", "licence", "account", "subscription", "consumer", "service", "admin", "shared", "jwt", "hmac",
 )  # fmt: skip
+_STAGES = ("dev", "test", "staging", "prod", "production", "live", "v")
 # A word that shows the value to be no secret, if it comes before the telling word, or after it.
 _HARMLESS_BEFORE = frozenset(
     """public pub publishable cache primary foreign sort partition range row object idempotency request
     next page continuation pagination sync change lock upload task cancel site host gpg pgp kms translation storage
-    registry config expected fake dummy example invalid""".split()  # noqa: SIM905
+    registry socket ws action config expected fake dummy example invalid""".split()  # noqa: SIM905
 )
 _HARMLESS_AFTER = frozenset(
     """id ids name names url uri path file dir type kind hash sha md digest fingerprint checksum arn address marker len
     length size prefix suffix header field param pattern regex chars alphabet format version index code map endpoint
-    sock env label error usage algorithm oid guid uuid""".split()  # noqa: SIM905
+    sock data env label error usage algorithm oid guid uuid""".split()  # noqa: SIM905
 )
 
 _QUOTE = rb"""\\*["'`]"""
@@ -54,10 +55,16 @@ _BARE_VALUE = rb"[\w+/~.-]++(?:(?:=++|[:|%])[\w+/~.-]++){0,6}+={0,2}"
 _QUOTED_VALUE = rb"""(?:[^\s"'`\\]++|\\/)++(?=\\*["'`]|\\[nr]|\s*\Z)"""
 _REST_OF_LINE = rb"""[^\s"'`]{8,128}+(?=[ \t]*(?:[\r\n]|\Z| #))"""
 _GROUPS = rb"[A-Za-z0-9]{2,}(?:-[A-Za-z0-9]{4,}){3,}"  # as in a UUID or a licence key
-_NO_VALUE = (
-    rb"^[,;)}\]+].*(?:\w\(|\)[,;)}]|\w\.\w)|"  # the code between two strings
-    # Templates, addresses, regular expressions, formats and hashes.
-    rb"\$\{|\$\(|\{\{|\{\w*\}|%\(|%[sd]\b|://|\[\w-\w|\(\?|^<.*>$|^\$\w+\$|^\$[A-Z_\d]+$|^0x\w{,16}$|^sha\d+[:-]"
+_NO_VALUE = b"|".join(
+    [
+        rb"^[,;)}\]+].*(?:\w\(|\)[,;)}]|\w\.\w|\w:[\[{])",  # the code between two strings
+        rb"^\w*(?:Key|Token|Secret|Password)\w*$|^[a-z_]+(?:\.[A-Za-z_]+)+$",  # another name
+        rb"\$\{[\w.]+[}:]|^\$\(|^\{\{|\{\{[\w.]+\}\}|\{[\w-]{3,}\}|%\(\w+\)[sd]|%[sd]$|%[sd].*%[sd]|^<.*>$|^\$[A-Z_\d]+$",  # a template
+        rb"\[\w-\w|\(\?[:i]",  # a regular expression
+        rb"://|^0x\w{,19}$",  # an address or a number
+        rb"^sha\d+[:-]|^\$?\w+\$\S*\$[\w./+=]{20,}$",  # a checksum, or a password's hash
+        rb"^AAAA[BCE][23]",  # a public key of SSH
+    ]
 )
 
 
@@ -66,9 +73,21 @@ def named_values(data: bytes) -> Iterator[Span]:
     while found := assignment.search(data, at):
         at = found.start(2)
         kind = kind_of(found[1][-80:].decode())
-        if kind and (end := _end_of_secret(data, at, kind)):
+        if kind and _is_given(data, *found.span(1), at) and (end := _end_of_secret(data, at, kind)):
             yield Span(at, end)
             at = end
+
+
+def _is_given(data: bytes, name_start: int, name_end: int, value_start: int) -> bool:
+    """Whether what stands between a name and a value gives the one to the other."""
+    name, between = data[name_start:name_end], data[name_end:value_start]
+    if re.search(rb"[=:>]| is ", between):
+        return True
+    if between.startswith(b","):  # two arguments, of which the first is a variable unless it is a constant
+        return name.isupper()
+    if b"," in between:  # two strings, which are a name and its value only at the start of a call
+        return bool(re.search(rb"\(\s*\\*.\Z", data[max(0, name_start - 40) : name_start]))
+    return name.lower() not in (b"key", b"pass")  # alone, these are as a rule words in a sentence
 
 
 def _end_of_secret(data: bytes, start: int, kind: Kind) -> int | None:
@@ -87,7 +106,7 @@ def _end_of_secret(data: bytes, start: int, kind: Kind) -> int | None:
 
 def _is_bare_password(value: bytes) -> bool:
     """Whether `value` has marks in it and is still no expression, nor one field of several."""
-    has_all_kinds = all(re.search(kind, value) for kind in (rb"[a-z]", rb"[A-Z]", rb"[!#$%&*?@^]"))
+    has_all_kinds = all(re.search(kind, value) for kind in (rb"[a-z]", rb"[A-Z]", rb"[!#$%&*?@^|}<;]"))
     return has_all_kinds and not re.search(rb"[,;]$|->|[&;][\w ]{3,}=|^[$&*@]?[\w.]+(?:[(\[].*)?$", value)
 
 
@@ -119,7 +138,8 @@ def kind_of(name: str) -> Kind | None:
     for position in reversed(range(len(words))):
         before = words[position - 1] if position else ""
         if kind := _kind_of_word(words[position], before):
-            return None if before in _HARMLESS_BEFORE or "public" in words[:position][-2:] else kind
+            is_harmless = before in _HARMLESS_BEFORE or "public" in words[:position][-2:]
+            return None if is_harmless or (kind is Kind.KEY and words[-1] not in ("key", *_STAGES)) else kind
         if words[position] in _HARMLESS_AFTER or len(words) - position > 2:
             return None
     return None

@@ -33,6 +33,7 @@ _COMMON_PAIRS = frozenset(group[0] + follower for group in _FOLLOWERS.split() fo
 _SEPARATORS = "_-./ "
 _SAMPLE = 120  # characters; enough to judge a value of any length
 _RANDOM_SHARE = 0.42  # of odd pairs. Names have about 0.15, random lower-case letters 0.65, and base 62 has 0.8.
+_RANDOM_SHARE_IF_LONG = 0.33  # few names are one long word
 _STAND_IN = r"example|sample|dummy|placeholder|redacted|changeme|xxxxx|\*\*\*|\.\.\.|your[_-]|123456|abcdefg"
 
 
@@ -50,10 +51,12 @@ def looks_random(value: bytes) -> bool:
 def _looks_random(text: str) -> bool:
     pairs = list(pairwise(text))
     counting = sum(ord(second) - ord(first) in (0, 1) for first, second in pairs)
-    if not text.isascii() or len(set(text)) < min(8, len(text) * 2 // 3) or counting * 2 > len(pairs):
+    if not text.isascii() or len(set(text)) < min(6, len(text) * 2 // 3) or counting * 2 > len(pairs):
         return False
     if len(set(pairs)) * 5 < len(pairs) * 3:  # a part is repeated
         return False
+    if len(text) >= 16 and re.fullmatch(r"[0-9a-f]+|[0-9A-F]+", text):
+        return not text.isdigit()
     if re.fullmatch(r"[a-z]*(?:[A-Z][a-z]{2,})+", text):  # camel case
         return False
     if sum(len(word) for word in re.findall(r"[A-Z]?[a-z]{2,}", text) if _is_word(word)) * 2 > len(text):
@@ -63,7 +66,8 @@ def _looks_random(text: str) -> bool:
         for first, second in pairs
         if first not in _SEPARATORS and second not in _SEPARATORS and not (first + second).isdigit()
     ]
-    return len(judged) >= 4 and sum(judged) >= _RANDOM_SHARE * len(judged)
+    share = _RANDOM_SHARE_IF_LONG if len(text) >= 28 and text.isalnum() else _RANDOM_SHARE
+    return len(judged) >= 4 and sum(judged) >= share * len(judged)
 
 
 def _is_word(letters: str) -> bool:

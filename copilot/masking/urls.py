@@ -13,11 +13,11 @@ _ADDRESS = (
     rb")@[\w\[$%%{]" % (_NOT, _NOT, _NOT)
 )
 _TEMPLATE = (
-    rb"^[$%#]?[{(\[]|^\$[A-Za-z_]+$|^\$[A-Z_\d]+$|^%[sdvq]$|^%\w+%$|\$\{|\{\w*\}|\{\{|^[A-Z_]+$|^[\W_]+$|^\d+[/,]"
+    rb"^[$%#]?[{(\[]|^\$[A-Za-z_]+$|^\$[A-Z_\d]+$|^%[sdvq]$|^%\w+%$|\$\{|\{\w*\}|\{\{|^[A-Z_]*(?:_|PASS|PWD|SECRET|TOKEN|KEY)[A-Z_]*$|^[\W_]+$|^\d+[/,]"
 )
 # What manuals, tests and local set-ups have for a password.
 _WORDS = (
-    rb"(?:my|the|some|a|your|super|top|db|proxy|test|user|url|no|new|old|bad|wrong|fake|other|[_-])*"
+    rb"(?:my|the|some|a|your|super|top|db|proxy|test|user|url|no|new|old|bad|wrong|fake|other|foo|bar|%20|[_:@-])*"
     rb"(?:p|pw|pwd|pass|passwd|password|passphrase|secret|token|key|apikey|api[_-]key|access[_-]token|auth|user|name"
     rb"|username|test|foo|bar|baz|qux|admin|root|guest|postgres|mysql|redis|tiger|repo|x-oauth-basic|port|host|abc|xyz)[_-]?\d{0,4}"
 )
@@ -30,7 +30,7 @@ def url_passwords(data: bytes) -> Iterator[Span]:
         group = next(number for number in (2, 3, 4) if found[number])
         password = found[group]
         if group == 2:
-            is_secret = password != found[1] and _is_real_password(password)
+            is_secret = password != found[1] and b"[" not in found[1] and _is_real_password(password)
         else:
             is_secret = len(password) >= 12 and _is_real_password(password) and looks_random(password)
         if is_secret:
@@ -40,8 +40,7 @@ def url_passwords(data: bytes) -> Iterator[Span]:
 def _is_real_password(password: bytes) -> bool:
     if len(password) < 4 or is_stand_in(password):
         return False
-    is_template = re.search(_TEMPLATE, password[:200]) and not (password.isalpha() and looks_random(password))
-    return not is_template and not is_usual_word(password)
+    return not re.search(_TEMPLATE, password[:200]) and not is_usual_word(password)
 
 
 def is_usual_word(password: bytes) -> bool:

@@ -26,7 +26,8 @@ _FORMATS = {
     "dckr_pat_ dckr_oat_": rf"{_URL_SAFE}{{24,}}",
     "AKCp cmVmdGtu": rf"{_ALNUM}{{50,}}",  # Artifactory
     # Models
-    "sk-": rf"{_URL_SAFE}{{20,}}",  # OpenAI, Anthropic, OpenRouter, DeepSeek and others
+    "sk-proj- sk-svcacct- sk-admin- sk-ant-": rf"{_URL_SAFE}{{40,}}",
+    "sk-": rf"{_URL_SAFE}{{20,}}",  # OpenRouter, DeepSeek and others
     "gsk_ xai- pplx- r8_ hf_ api_org_ csk- fw_ tvly- tvly-dev-": rf"{_ALNUM}{{24,}}",
     "nvapi- pcsk_ lsv2_ tgp_v1_": rf"{_URL_SAFE}{{40,}}",
     "ABSK bedrock-api-key-": rf"{_BASE64}{{80,}}=*",
@@ -67,6 +68,8 @@ _IN_ADDRESSES = {
     "sig=": r"[A-Za-z0-9%+/]{40,}=*",  # Azure's signed addresses
     "api.telegram.org/bot": rf"\d{{6,12}}:{_URL_SAFE}{{35}}",
 }
+# No name starts like these, so what follows one need not look random.
+_CERTAIN = rb"gh[pousr]_|github_pat_|glpat-|AKIA|AIza|[sr]k_(?:live|test)_|sk-[a-z]+-|npm_|hf_|gsk_"
 _ADDRESSES = {prefix.encode() for prefixes in _IN_ADDRESSES for prefix in prefixes.split()}
 _BODIES = {
     prefix.encode(): body.encode()
@@ -93,17 +96,20 @@ def vendor_tokens(data: bytes) -> Iterator[Span]:
         for prefix in (data[start : start + length] for length in _PREFIX_LENGTHS):
             body = prefix in _BODIES and re.compile(_BODIES[prefix]).match(data, start + len(prefix))
             if body:
-                if _is_generated(body[0]):
+                is_in_checksum = re.search(rb"sha256=[\w-]*\Z", data[max(0, start - 40) : start])
+                if _is_generated(prefix, body[0]) and not is_in_checksum:
                     yield Span(body.start() if prefix in _ADDRESSES else start, body.end())
                 at = body.end()
                 break
 
 
-def _is_generated(body: bytes) -> bool:
+def _is_generated(prefix: bytes, body: bytes) -> bool:
     """Tells a token from a name such as `sk-toggleable-label`, and from `ghp_xxxx...` in a manual."""
     parts = re.split(rb"[_.-]", body[:400])
     longest = max(parts, key=len)
     if len(parts) > 1 and len(longest) < 10 and (body.islower() or body.isupper()):
         return False
+    if re.fullmatch(_CERTAIN, prefix) and len(longest) >= 12 and len(set(longest)) >= 4:
+        return not re.search(rb"(?i)example|xxxxx|your", longest) or (looks_random(longest) and not is_stand_in(longest))
     # Only the longest part is tested for stand-ins, since some formats hold an account's number.
     return (looks_random(longest) or looks_random(body)) and not is_stand_in(longest)

@@ -208,21 +208,12 @@ class Workspace:
             yield from _paths(folder, visible_among(files, False))
             waiting += _paths(folder, visible_among(folders, True))
 
-    def files_in(self, folder: str) -> list[str]:
-        (_, files, _), visible_among = self._open(folder, False)
-        return _paths(folder, visible_among(files, False))
-
     def folders(self, path: str) -> Iterator[str]:
         """A resolved folder and the visible ones below it, in the order of `walk` but without judging any file."""
-        return (folder for folder, _ in self.folders_with_names(path))
-
-    def folders_with_names(self, path: str) -> Iterator[tuple[str, list[str]]]:
-        """As `folders`, each with the names of all its regular files, hidden ones too."""
         waiting = deque([path])
         while waiting:
-            folder = waiting.popleft()
-            (folders, files, _), visible_among = self._open(folder, folder == path)
-            yield folder, files
+            yield (folder := waiting.popleft())
+            (folders, _, _), visible_among = self._open(folder, folder == path)
             waiting += _paths(folder, visible_among(folders, True))
 
     def _open(self, folder: str, named: bool) -> tuple[_Entries, Callable[[list[str], bool], list[str]]]:

@@ -149,11 +149,19 @@ def test_by_a_session_that_an_earlier_release_saved(project, secrets):
     call = {"id": "c1", "name": "apply_patch", "arguments": json.dumps({"path": "a", "old_text": text, "new_text": ""})}
     messages = [
         {"role": "user", "content": text, "context": text},
-        {"role": "assistant", "content": f"I see {parts[2]} there.", "model": "openai/fake", "calls": [call], "private": {}},
+        {
+            "role": "assistant",
+            "content": f"I see {parts[2]} there.",
+            "model": "openai/fake",
+            "calls": [call],
+            "private": {},
+        },
         {"role": "tool", "id": "c1", "content": text},
     ]
     lines = [{"format": 1, "root": str(project.root), "prompt": "go"}, *({"message": message} for message in messages)]
-    project.write({project_state(project.root, "sessions") / "0123abcd.jsonl": "".join(json.dumps(line) + "\n" for line in lines)})
+    project.write(
+        {project_state(project.root, "sessions") / "0123abcd.jsonl": "".join(json.dumps(line) + "\n" for line in lines)}
+    )
     run = project.ask([], "--resume", "0123abcd")
     assert len(run.requests[0].body["messages"]) > 3
     assert leaked(parts, json.dumps(run.requests[0].body)) == []

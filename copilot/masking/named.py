@@ -106,8 +106,8 @@ def _end_of_secret(data: bytes, start: int, kind: Kind) -> int | None:
 
 def _is_bare_password(value: bytes) -> bool:
     """Whether `value` has marks in it and is still no expression, nor one field of several."""
-    has_all_kinds = all(re.search(kind, value) for kind in (rb"[a-z]", rb"[A-Z]", rb"[!#$%&*?@^|}<;]"))
-    return has_all_kinds and not re.search(rb"[,;]$|->|[&;][\w ]{3,}=|^[$&*@]?[\w.]+(?:[(\[].*)?$", value)
+    has_all_kinds = all(re.search(kind, value) for kind in (rb"[a-z]", rb"[A-Z]", rb"[!#$%&*?@^|]"))
+    return has_all_kinds and not re.search(rb"[,;]$|->|</|[&;][\w ]{3,}=|^[$&*@]?[\w.]+(?:[(\[].*)?$", value)
 
 
 def _is_code(value: bytes) -> bool:

@@ -110,6 +110,8 @@ def _is_generated(prefix: bytes, body: bytes) -> bool:
     if len(parts) > 1 and len(longest) < 10 and (body.islower() or body.isupper()):
         return False
     if re.fullmatch(_CERTAIN, prefix) and len(longest) >= 12 and len(set(longest)) >= 4:
-        return not re.search(rb"(?i)example|xxxxx|your", longest) or (looks_random(longest) and not is_stand_in(longest))
+        return not re.search(rb"(?i)example|xxxxx|your", longest) or (
+            looks_random(longest) and not is_stand_in(longest)
+        )
     # Only the longest part is tested for stand-ins, since some formats hold an account's number.
     return (looks_random(longest) or looks_random(body)) and not is_stand_in(longest)

@@ -343,7 +343,7 @@ def test_replacing_rules_that_a_sparse_checkout_leaves_out_loosens_them(sparse):
         ("store/HEAD", "ref: refs/heads/main\n", True),
         (".gitignore", "local.py\nvendor/\n", True),
         (".gitignore", "local.py\ndeps/\n", False),
-        ("docs/HEADER", "", False),
+        ("templates/head", "<title>", False),
     ],
 )
 def test_which_changes_are_put_to_the_user(project, path, text, expected):

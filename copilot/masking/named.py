@@ -59,7 +59,8 @@ _NO_VALUE = b"|".join(
     [
         rb"^[,;)}\]+].*(?:\w\(|\)[,;)}]|\w\.\w|\w:[\[{])",  # the code between two strings
         rb"^\w*(?:Key|Token|Secret|Password)\w*$|^[a-z_]+(?:\.[A-Za-z_]+)+$",  # another name
-        rb"\$\{[\w.]+[}:]|^\$\(|^\{\{|\{\{[\w.]+\}\}|\{[\w-]{3,}\}|%\(\w+\)[sd]|%[sd]$|%[sd].*%[sd]|^<.*>$|^\$[A-Z_\d]+$",  # a template
+        rb"\$\{[\w.]+[}:]|^\$\(|^\{\{|\{\{[\w.]+\}\}|\{[\w-]{3,}\}|%\(\w+\)[sd]",  # a template
+        rb"%[sd]$|%[sd].*%[sd]|^<.*>$|^\$[A-Z_\d]+$",  # a format, or a variable
         rb"\[\w-\w|\(\?[:i]",  # a regular expression
         rb"://|^0x\w{,19}$",  # an address or a number
         rb"^sha\d+[:-]|^\$?\w+\$\S*\$[\w./+=]{20,}$",  # a checksum, or a password's hash
@@ -73,7 +74,7 @@ def named_values(data: bytes) -> Iterator[Span]:
     while found := assignment.search(data, at):
         at = found.start(2)
         kind = kind_of(found[1][-80:].decode())
-        if kind and _is_given(data, *found.span(1), at) and (end := _end_of_secret(data, at, kind)):
+        if kind and _is_given(data, found.start(1), found.end(1), at) and (end := _end_of_secret(data, at, kind)):
             yield Span(at, end)
             at = end
 

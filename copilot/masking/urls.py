@@ -12,7 +12,11 @@ _ADDRESS = (
     rb"|([\w-]{20,})"  # or a token alone
     rb")@[\w\[$%%{]" % (_NOT, _NOT, _NOT)
 )
-_TEMPLATE = rb"^[$%#]?[{(\[]|^\$[A-Za-z_]+$|^\$[A-Z_\d]+$|^%[sdvq]$|^%\w+%$|\$\{|\{\w*\}|\{\{|^[A-Z_]*(?:_|PASS|PWD|SECRET|TOKEN|KEY)[A-Z_]*$|^[\W_]+$|^\d+[/,]"
+_TEMPLATE = (
+    rb"^[$%#]?[{(\[]|\$\{|\{\w*\}|\{\{|^%[sdvq]$"  # a gap to be filled
+    rb"|^\$[A-Za-z_]+$|^\$[A-Z_\d]+$|^%\w+%$|^[A-Z_]*(?:_|PASS|PWD|SECRET|TOKEN|KEY)[A-Z_]*$"  # a variable
+    rb"|^[\W_]+$|^\d+[/,]"  # only marks, or a port
+)
 # What manuals, tests and local set-ups have for a password.
 _WORDS = (
     rb"(?:my|the|some|a|your|super|top|db|proxy|test|user|url|no|new|old|bad|wrong|fake|other|foo|bar|%20|[_:@-])*"

@@ -7,9 +7,6 @@ from pathlib import Path
 from copilot.errors import Refusal
 from copilot.workspace.disk import read_regular
 
-# A folder with these entries is a git directory, whatever its name. A worktree's has `commondir` for the last two.
-GIT_FOLDER_ENTRIES = ("HEAD", "commondir", "objects", "refs")
-
 
 def top_of(folder: Path) -> Path | None:
     """The top of the working tree that holds `folder`. Like git, it looks past a `.git` that is no repository."""
@@ -18,6 +15,7 @@ def top_of(folder: Path) -> Path | None:
 
 
 def is_git_folder(path: str) -> bool:
+    """Whether `path` has the entries of a git directory. A worktree's has `commondir` for the shared ones."""
     if not os.access(path + "/HEAD", os.F_OK, follow_symlinks=False):
         return False
     return os.path.isfile(path + "/commondir") or (os.path.isdir(path + "/objects") and os.path.isdir(path + "/refs"))
@@ -26,8 +24,12 @@ def is_git_folder(path: str) -> bool:
 def is_working_tree(folder: Path) -> bool:
     """Whether git would take `folder` for the top of a repository."""
     own = git_folder(folder)
-    has_head = os.path.islink(own / "HEAD") or re.match(r"ref:\s*refs/|[0-9a-f]{40}", small_file(own / "HEAD"))
-    return bool(has_head) and is_git_folder(str(own))
+    has_head = os.path.islink(own / "HEAD") or names_commit(small_file(own / "HEAD"))
+    return has_head and is_git_folder(str(own))
+
+
+def names_commit(head: str) -> bool:
+    return bool(re.match(r"ref:|[0-9a-f]{40}", head))
 
 
 def git_folder(top: Path) -> Path:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from copilot.errors import Refusal
 from copilot.workspace.disk import Change
-from copilot.workspace.git.layout import GIT_FOLDER_ENTRIES
+from copilot.workspace.git.layout import names_commit
 from copilot.workspace.visibility.area import VENDOR_FOLDERS
 from copilot.workspace.visibility.ignore_files import GIT, LAYER_BY_NAME, PROJECT
 from copilot.workspace.visibility.rules import FILE, FOLDER, compiled, loosens
@@ -42,13 +42,16 @@ def loosens_rules(workspace: "Workspace", change: Change) -> bool:
 
 def _makes_repository(workspace: "Workspace", change: Change) -> bool:
     """Whether `change` helps to make a git directory. An outer `.gitignore` stops at a repository."""
+    *folders, name = PurePath(change.path.casefold()).parts
+    if ".git" in (*folders, name):
+        return True
+    if name == "head" and change.after and (change.after.is_link or names_commit(os.fsdecode(change.after.data[:99]))):
+        return True
     folder = workspace.root
-    for name in PurePath(change.path).parts:
-        if name.casefold() == ".git":
+    for part in PurePath(change.path).parts:
+        if part.casefold() in ("commondir", "objects", "refs") and os.path.isfile(folder / "HEAD"):
             return True
-        if name in GIT_FOLDER_ENTRIES and (name == "HEAD" or os.path.isfile(folder / "HEAD")):
-            return True
-        folder /= name
+        folder /= part
     return False
 
 

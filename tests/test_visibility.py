@@ -122,6 +122,16 @@ def test_rules_cannot_be_planted_behind_a_link(project, link):
     assert "canary" not in project.tool("read_file", path="sub/private")
 
 
+def test_a_rule_hides_a_name_whose_accents_are_decomposed(project):
+    project.write({".gitignore": "priv\u00e9/\n", "prive\u0301/a": ""})
+    assert visible(project.root) == {".gitignore"}
+
+
+def test_the_icon_rule_of_macos_templates_hides_only_the_icon(project):
+    project.write({".gitignore": "Icon[\r]\n", "Icon\r": "", "Icon": "", "Icons/a": ""})
+    assert visible(project.root) == {".gitignore", "Icon", "Icons/a"}
+
+
 def test_a_stray_byte_disables_no_rule(project):
     project.write({".gitignore": b"# caf\xe9\n" + "données/\n".encode(), "données/a": ""})
     assert visible(project.root) == {".gitignore"}

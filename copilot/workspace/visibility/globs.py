@@ -1,6 +1,5 @@
 """A gitignore pattern as a regular expression. pathspec translates all but the brackets, which it reads unlike git."""
 
-import os
 import re
 import string
 
@@ -32,7 +31,7 @@ def regex_for(pattern: str) -> bytes:
     """Matches bytes, one marked path a line. Raises ValueError for a pattern that git takes to match nothing."""
     from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
-    body, brackets = os.fsencode(pattern.removesuffix("/")).decode("latin-1"), []
+    body, brackets = pattern.removesuffix("/").encode(errors="surrogateescape").decode("latin-1"), []
 
     def simplified(part: re.Match[str]) -> str:
         if part[0] == "[":

@@ -39,9 +39,18 @@ def patterns_in(data: bytes) -> list[str] | None:
     patterns = []
     for meant_line, literal_line in zip_longest(meant, literal, fillvalue=""):
         patterns.append(as_git_reads := _trimmed(literal_line, " "))
-        if (as_meant := _trimmed(meant_line, " \t")) != as_git_reads and not as_meant.startswith("!"):
-            patterns.append(as_meant)
+        if not as_git_reads.startswith("!"):
+            patterns += sorted(_spellings(_trimmed(meant_line, " \t")) - {as_git_reads})
     return [pattern for pattern in patterns if pattern and not pattern.startswith("#")]
+
+
+def _spellings(pattern: str) -> set[str]:
+    """`pattern` with its accents composed and decomposed, which git on macOS takes for the same."""
+    if pattern.isascii() or "[" in pattern:
+        return {pattern}
+    from unicodedata import normalize
+
+    return {pattern, normalize("NFC", pattern), normalize("NFD", pattern)}
 
 
 def _trimmed(line: str, blanks: str) -> str:

@@ -1,15 +1,32 @@
-"""All help for small models, as one policy. It stands in for the usual head start."""
+"""All help for small models, as one policy. It stands in for the usual head start.
+
+The model first says what the message wants (intent.py), and is then shown a little code (excerpts.py). A question
+goes on as any turn does. For a change, it fills in a form (forms.py), which becomes a patch (changing.py).
+"""
 
 from collections.abc import Generator
 
-from copilot.agent.messages import UserMessage
-from copilot.agent.policy import Policy
+from copilot.agent.messages import UserMessage, opens_turn, tokens_of
+from copilot.agent.policy import Plan, Policy, Ruling, Step
 from copilot.agent.requester import Requester
+from copilot.assist.changing import Changing
+from copilot.assist.excerpts import Excerpts, with_search_words
+from copilot.assist.forms import EditForm, Form, RenameForm, lines_naming
+from copilot.assist.intent import Intent, Kind, intent_of
 from copilot.cancel import CancelToken
-from copilot.context.head_start import first_head_start
+from copilot.context.head_start import query_of
 from copilot.context.prompt import Prompt
 from copilot.events import Event
+from copilot.model.protocol import Reply
+from copilot.text import tagged
+from copilot.tools import PATCH_TOOL
 from copilot.workspace.files import Workspace
+from copilot.workspace.tree import tree
+
+_CODE_BUDGET, _TREE_BUDGET = 2400, 300  # characters
+_ANSWER_HINT = (
+    "Answer briefly, with the exact names and values from the code above. Call a tool only if it is not there."
+)
 
 
 class Assist(Policy):
@@ -17,9 +34,52 @@ class Assist(Policy):
         self, workspace: Workspace, prompt: Prompt, requester: Requester, cancel: CancelToken, *, leads: bool
     ) -> None:
         """Unless it `leads`, the user has said what the model must call, and this only shows it the code."""
-        self._workspace, self._prompt, self._requester = workspace, prompt, requester
+        self._workspace, self._prompt, self._requester, self._cancel = workspace, prompt, requester, cancel
+        self._leads = leads
+        self._steps = Policy()
 
     def open(self, message: UserMessage) -> Generator[Event, None, UserMessage]:
-        room = min(self._requester.free_tokens, 3200)
-        shown = yield from first_head_start(self._workspace, self._prompt, room, CancelToken())
-        return message._replace(context=shown)
+        earlier = self._earlier_message()
+        intent = (yield from intent_of(self._requester, self._prompt.text, earlier)) if self._leads else None
+        form = self._form_for(intent)
+        if form:
+            self._steps = Changing(self._workspace, form)
+        if isinstance(form, RenameForm):
+            return message._replace(hint=form.hint)
+
+        # A character for each free token is about a quarter of what is free.
+        budget = min(_CODE_BUDGET, self._requester.free_tokens - tokens_of(message))
+        excerpts = Excerpts(self._workspace, budget, self._cancel)
+        sought = with_search_words(self._prompt, intent.keywords if intent else "", earlier)
+        if form:
+            passages, hint = (yield from excerpts.to_edit(sought)), form.hint
+        else:
+            passages = [] if query_of(self._prompt).is_small_talk else (yield from excerpts.to_read(sought))
+            is_question = intent and intent.kind is Kind.ANSWER and not self._prompt.attached
+            hint = _ANSWER_HINT if is_question and passages else ""
+        parts = [passage.tagged for passage in passages]
+        if not earlier and budget == _CODE_BUDGET:
+            parts.insert(0, tagged("project_files", tree(self._workspace, "", 3, _TREE_BUDGET)))
+        return message._replace(context="\n\n".join(parts), hint=hint)
+
+    def _earlier_message(self) -> str:
+        messages = reversed(self._requester.history.messages)
+        return next((said.as_typed for said in messages if isinstance(said, UserMessage) and opens_turn(said)), "")
+
+    def _form_for(self, intent: Intent | None) -> Form | None:
+        may_edit = any(tool["function"]["name"] == PATCH_TOOL for tool in self._requester.preamble.tools)
+        if not (may_edit and intent) or intent.kind is Kind.ANSWER:
+            return None
+        # The model also takes a change of value for a renaming, and makes up names.
+        names = [name for name in dict.fromkeys(intent.rename) if name.isidentifier() and name in self._prompt.text]
+        lines = lines_naming(self._workspace, names[0], self._cancel) if len(names) == 2 else {}
+        return RenameForm(lines) if lines else EditForm()
+
+    def plan(self, plan: Plan) -> Plan:
+        return self._steps.plan(plan)
+
+    def revise(self, reply: Reply, plan: Plan) -> Reply:
+        return self._steps.revise(reply, plan)
+
+    def judge(self, step: Step, ruling: Ruling) -> Generator[Event, None, Ruling]:
+        return self._steps.judge(step, ruling)

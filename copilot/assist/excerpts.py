@@ -1,0 +1,59 @@
+"""The little code that a small model is shown. On a CPU, every token of it is felt."""
+
+import re
+from collections.abc import Generator
+
+from copilot.cancel import CancelToken
+from copilot.context.finding.confidence import Confidence
+from copilot.context.finding.passages import Passage, passages_of
+from copilot.context.finding.query import parse_query
+from copilot.context.finding.ranking import rank
+from copilot.context.head_start import query_of
+from copilot.context.prompt import Prompt
+from copilot.events import Event
+from copilot.text import weight_of
+from copilot.workspace.files import Workspace
+
+_FOLLOW_UP_TERMS = 3
+
+Found = Generator[Event, None, list[Passage]]
+
+
+def with_search_words(prompt: Prompt, keywords: str, earlier: str) -> Prompt:
+    """The prompt to search by. One that says little, such as "no, make it 6", is about the `earlier` message."""
+    query = query_of(prompt)
+    is_follow_up = len(query.title_terms) <= _FOLLOW_UP_TERMS and not (query.names or query.mentions)
+    return prompt._replace(text=" ".join([keywords, prompt.text, earlier if is_follow_up else ""]))
+
+
+class Excerpts:
+    """The best passage comes last, next to the request, where a model heeds it most."""
+
+    def __init__(self, workspace: Workspace, budget: int, cancel: CancelToken) -> None:
+        self._workspace, self._budget, self._cancel = workspace, budget, cancel
+
+    def to_edit(self, prompt: Prompt) -> Found:
+        return list(map(_without_numbers, (yield from self._best(prompt))))
+
+    def to_read(self, prompt: Prompt) -> Found:
+        """Where little is found, it adds the code most like the best, which may set a constant that this only names."""
+        passages = yield from self._best(prompt)
+        room = self._budget // 2 - sum(weight_of(passage.tagged) for passage in passages)
+        if not passages or room <= 0:
+            return passages
+        words = " ".join(_without_numbers(passages[-1]).text.split())
+        ranking = yield from rank(self._workspace, parse_query(words), self._cancel)
+        shown = {*prompt.paths, *(passage.path for passage in passages)}
+        others = ranking._replace(pieces=[scored for scored in ranking.pieces if scored.path not in shown], pointers=[])
+        return passages_of(self._workspace, others, room)[:1] + passages
+
+    def _best(self, prompt: Prompt) -> Found:
+        ranking = yield from rank(self._workspace, query_of(prompt), self._cancel)
+        if prompt.attached and ranking.confidence < Confidence.SURE:  # what the user attached is what they mean
+            return []
+        return passages_of(self._workspace, ranking, self._budget, skipped=prompt.paths)[::-1]
+
+
+def _without_numbers(passage: Passage) -> Passage:
+    """A small model that quotes numbered lines quotes the numbers too."""
+    return passage._replace(text=re.sub(r"(?m)^\d+\t", "", passage.text))

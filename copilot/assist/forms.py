@@ -1,0 +1,116 @@
+"""The forms that a small model fills in to make a change. Each new line of the change is one that it wrote."""
+
+import json
+import re
+from typing import Protocol
+
+from copilot.assist.draft import Draft
+from copilot.assist.replies import TEXT, record
+from copilot.cancel import CancelToken
+from copilot.errors import Refusal
+from copilot.events import Json
+from copilot.patch.diff import changed_spans
+from copilot.patch.operations import NO_LIMITS, PatchError, Replacement
+from copilot.patch.replace import replace, replace_if_found
+from copilot.text import bare_lines
+from copilot.workspace.files import Workspace
+from copilot.workspace.search.hits import Search
+from copilot.workspace.search.pattern import Pattern, Reading, as_text
+from copilot.workspace.search.scope import Scope
+
+_MAX_EDITS = 4
+_MAX_RENAMED_CHARS = 2000  # the reply holds them twice
+
+
+class Form(Protocol):
+    hint: str
+    schema: Json
+
+    def fill(self, draft: Draft, reply: Json) -> None:
+        """Make the edits of a reply that fits the schema, or raise `Refusal`."""
+
+
+class EditForm:
+    hint = (
+        'Reply in JSON. "plan": one sentence on what must change and how. "edits": each has the "path", the "old" '
+        'lines that change, copied exactly, and the "new" lines that replace them. To add a function or a file, '
+        'leave "old" empty.'
+    )
+    schema = record(
+        {
+            "plan": TEXT,
+            "edits": {
+                "type": "array",
+                "items": record({"path": TEXT, "old": TEXT, "new": TEXT}),
+                "minItems": 1,
+                "maxItems": _MAX_EDITS,
+            },
+        }
+    )
+
+    def fill(self, draft: Draft, reply: Json) -> None:
+        # A small model may write the same edit again and again.
+        for given, old, new in dict.fromkeys((edit["path"], edit["old"], edit["new"]) for edit in reply["edits"]):
+            path = draft.open(given, may_be_new=not old.strip())
+            try:
+                draft.texts[path] = _edited(draft.texts[path], old.strip("\n"), new.strip("\n"))
+            except PatchError as error:
+                raise Refusal(f"{path}: {error}") from None
+
+
+def _edited(text: str, old: str, new: str) -> str:
+    if not old.strip():
+        return f"{text}\n{new}\n" if text else f"{new}\n"
+    if old == new:
+        return text
+    # A long quotation often has a slip, such as a lost blank line, in a part that does not change.
+    edit = Replacement(old, new)
+    return (replace_if_found(text, edit, NO_LIMITS) or replace(text, _narrowed(edit))).text
+
+
+def _narrowed(edit: Replacement) -> Replacement:
+    """`edit` without the lines at either end that stay, but for one that an insertion needs to find its place."""
+    old, new = edit.old.split("\n"), edit.new.split("\n")
+    spans = list(changed_spans(old, new))
+    start, end = spans[0][0], spans[-1][1]
+    while not "".join(old[start:end]).strip():
+        start, end = (start, end + 1) if end < len(old) else (start - 1, end)
+    return Replacement("\n".join(old[start:end]), "\n".join(new[start : len(new) - (len(old) - end)]))
+
+
+class RenameForm:
+    """Every line that holds a name. Small models miss uses, but only the model can say which are the same thing."""
+
+    def __init__(self, lines: dict[str, list[str]]) -> None:
+        self._lines = lines  # by path, without indentation
+        self.schema = record({path: record(dict.fromkeys(found, TEXT)) for path, found in lines.items()})
+        blank = json.dumps({path: dict.fromkeys(found, "") for path, found in lines.items()}, ensure_ascii=False)
+        self.hint = (
+            f"{blank}\nFill in this JSON: for each line of code, the same line with the new name. "
+            "Repeat a line unchanged if the name means something else there."
+        )
+
+    def fill(self, draft: Draft, reply: Json) -> None:
+        for given, found in self._lines.items():
+            path = draft.open(given)
+            renamed = {old: reply[given][old].strip() for old in found}
+            lines = bare_lines(draft.texts[path])
+            for number, line in enumerate(lines):
+                if new := renamed.get(line.strip()):
+                    lines[number] = line.replace(line.strip(), new)
+            draft.texts[path] = "\n".join([*lines, ""])
+
+
+def lines_naming(workspace: Workspace, name: str, cancel: CancelToken) -> dict[str, list[str]]:
+    """The distinct lines that hold an identifier, by path. Empty if they are more than a small model can rewrite."""
+    search = Search(Scope(workspace, "", None, cancel), [Reading(Pattern(as_text(name)))])
+    whole_name = re.compile(rf"\b{re.escape(name)}\b")
+    found: dict[str, list[str]] = {}
+    size = 0
+    for file in search.run():
+        if lines := [line.strip() for line in bare_lines(file.shown.text) if whole_name.search(line)]:
+            found[file.path] = list(dict.fromkeys(lines))
+            size += sum(map(len, [file.path, *found[file.path]]))
+        if size > _MAX_RENAMED_CHARS:
+            return {}
+    return found

@@ -1,0 +1,254 @@
+"""The help for small models, with a scripted model."""
+
+import json
+
+import pytest
+
+from copilot.context.prompt import Prompt
+from copilot.events import Decision, Status, Text, Verdict
+from copilot.turn import TurnOptions
+from tests.conftest import turn
+from tests.wires import Call, Reply
+
+TOKEN = "ghp_" + "aB3dE5fG7hJ9kL1mN2pQ4rS6tU8vW0xYz1C3"
+FEES = "SHIPPING_FEE = 4\n\n\ndef fee():\n    return SHIPPING_FEE\n"
+STORE = 'import os\n\n\ndef get(key):\n    return os.environ.get(key)\n\n\ndef home():\n    return get("HOME")\n'
+
+
+def intent(kind, keywords="shipping fee", rename=()):
+    return Reply(json.dumps({"keywords": keywords, "kind": kind, "rename": rename}))
+
+
+def edit(old, new, path="fees.py"):
+    return Reply(json.dumps({"plan": "Change it.", "edits": [{"path": path, "old": old, "new": new}]}))
+
+
+QUESTION, CHANGE, RAISE_FEE = intent("answer"), intent("edit"), edit("FEE = 4", "FEE = 5")
+
+
+class Assisted:
+    def __init__(self, project, script, decisions=(), **settings):
+        self.provider, self.proposals = project.serve(script), []
+        self._decisions = iter(decisions)
+        self.conversation = project.converse(self.provider, self._decide, assist=True, **settings)
+
+    def _decide(self, proposal, _):
+        self.proposals.append(proposal)
+        return next(self._decisions, Decision(Verdict.APPROVED))
+
+    def say(self, text="Los gastos de envío suben a 5", **options):
+        self.events = turn(self.conversation, text, TurnOptions(**options))
+        return self.events[-1]
+
+    @property
+    def last_request(self):
+        return self.provider.requests[-1]
+
+
+@pytest.fixture(autouse=True)
+def shop(project):
+    project.write({"fees.py": FEES, "store.py": STORE})
+
+
+def text_of(project, path="fees.py"):
+    return project.files()[path].decode()
+
+
+def test_a_question_in_another_language_finds_the_code_by_the_models_keywords(project):
+    assisted = Assisted(project, [QUESTION, Reply("4")])
+    assert assisted.say("送料はいくらですか").answer == "4"
+    assert "SHIPPING_FEE = 4" in assisted.last_request
+
+
+def test_a_question_is_shown_a_constant_that_its_code_only_names(project):
+    project.write({"send.py": "def deliver():\n    return range(MAX_ATTEMPTS)\n", "limits.py": "MAX_ATTEMPTS = 13\n"})
+    assisted = Assisted(project, [intent("answer", "deliver")])
+    assisted.say("How often does deliver() try?")
+    assert "MAX_ATTEMPTS = 13" in assisted.last_request
+
+
+def test_code_in_an_answer_is_never_a_change(project):
+    assisted = Assisted(project, [QUESTION, Reply("```python\nSHIPPING_FEE = 9\n```")])
+    assisted.say("How would I raise the fee?")
+    assert not assisted.proposals
+
+
+def test_a_greeting_is_shown_no_code(project):
+    assisted = Assisted(project, [QUESTION])
+    assisted.say("hola")
+    assert "<file " not in assisted.last_request
+
+
+def test_piped_input_gets_no_words_of_ours(project):
+    assisted = Assisted(project, [QUESTION])
+    prompt = Prompt("Write a commit message").with_text("stdin", "--- a/x\n+++ b/x\n@@ -1 +1 @@\n-a\n+b\n")
+    list(assisted.conversation.send(prompt))
+    assert assisted.last_request.body["messages"][-1]["content"].endswith("</stdin>\n\nWrite a commit message")
+
+
+def test_no_request_holds_a_secret(project):
+    project.write({"keys.py": f'old_key = "{TOKEN}"\n'})
+    assisted = Assisted(project, [intent("edit", rename=["old_key", "new_key"])])
+    assisted.say(f"Rename old_key to new_key; it holds {TOKEN}")
+    assert not [request for request in assisted.provider.requests if TOKEN in request]
+
+
+def test_an_edit_passes_the_gate_and_ends_the_turn(project):
+    assisted = Assisted(project, [CHANGE, RAISE_FEE])
+    done = assisted.say()
+    assert text_of(project) == FEES.replace("4", "5")
+    assert len(assisted.proposals) == 1
+    assert (done.status, done.steps) == (Status.OK, 1)
+
+
+def test_the_form_is_not_shown_to_the_user(project):
+    assisted = Assisted(project, [CHANGE, RAISE_FEE])
+    assisted.say()
+    assert not [event for event in assisted.events if isinstance(event, Text)]
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        FEES.replace("\n", "\r\n").encode(),
+        FEES.encode("utf-8-sig"),
+        FEES.encode("utf-16"),
+        FEES.rstrip().encode(),
+        ("# Gebühren für Päckchen\n" + FEES).encode("cp1252"),
+    ],
+)
+def test_only_the_edited_bytes_change(project, saved):
+    project.write({"fees.py": saved})
+    Assisted(project, [CHANGE, RAISE_FEE]).say()
+    assert project.files()["fees.py"] == saved.replace(b"4", b"5")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("\nSHIPPING_FEE = 4\ndef fee():", "\nSHIPPING_FEE = 5\ndef fee():", FEES.replace("4", "5")),
+        ("SHIPPING_FEE = 4\ndef fee():", "VAT = 1\nSHIPPING_FEE = 4\ndef fee():", "VAT = 1\n" + FEES),
+    ],
+)
+def test_a_slip_in_lines_that_stay_is_forgiven(project, old, new, expected):
+    Assisted(project, [CHANGE, edit(old, new)]).say()
+    assert text_of(project) == expected
+
+
+def test_a_copy_leaves_the_original(project):
+    Assisted(project, [CHANGE, edit("", "def fetch(key):\n    return os.environ.get(key)", "store.py")]).say()
+    assert text_of(project, "store.py") == STORE + "\ndef fetch(key):\n    return os.environ.get(key)\n"
+
+
+def test_a_new_file_is_made(project):
+    Assisted(project, [CHANGE, edit("", "print('hi')", "bin/say hi.py")]).say()
+    assert text_of(project, "bin/say hi.py") == "print('hi')\n"
+
+
+def test_a_renaming_changes_only_the_lines_that_the_model_rewrote(project):
+    lines = {
+        "def get(key):": "def fetch(key):",
+        "return os.environ.get(key)": "return os.environ.get(key)",
+        'return get("HOME")': 'return fetch("HOME")',
+    }
+    script = [intent("edit", rename=["get", "fetch"]), Reply(json.dumps({"store.py": lines}))]
+    Assisted(project, script).say("把 get 改名为 fetch")
+    assert text_of(project, "store.py") == STORE.replace(" get(", " fetch(")
+
+
+def test_a_renaming_that_the_user_did_not_name_is_an_ordinary_edit(project):
+    Assisted(project, [intent("edit", rename=["fee", "cost"]), RAISE_FEE]).say("The fee is now 5")
+    assert text_of(project) == FEES.replace("4", "5")
+
+
+@pytest.mark.parametrize(
+    ("miss", "told"),
+    [
+        (edit("FEE = 4", "FEE = 4"), "changes nothing"),
+        (edit("COST = 7", "COST = 5"), "not in the file"),
+        (edit("FEE = 4", "FEE = (5"), "would not parse"),
+        (edit("FEE = 4", "FEE = 5", "fee.py"), "Did you mean fees.py"),
+        (edit("", "FEE = 5", "../fees.py"), "outside the project"),
+        (Reply('{"plan": "Change', truncated=True), "too long"),
+    ],
+)
+def test_an_edit_that_cannot_work_goes_back_to_the_model_unseen(project, miss, told):
+    assisted = Assisted(project, [CHANGE, miss, RAISE_FEE])
+    assisted.say()
+    assert told in assisted.last_request
+    assert len(assisted.proposals) == 1
+
+
+def test_three_misses_are_an_error(project):
+    done = Assisted(project, [CHANGE, *[edit("FEE = 4", "FEE = 4")] * 3]).say()
+    assert (done.exit_code, done.answer, done.changed) == (1, "", ())
+
+
+def test_the_reason_for_a_decline_leads_to_another_edit(project):
+    assisted = Assisted(
+        project, [CHANGE, RAISE_FEE, edit("FEE = 4", "FEE = 6")], [Decision(Verdict.DECLINED, "mejor 6")]
+    )
+    assisted.say()
+    assert "mejor 6" in assisted.last_request
+    assert text_of(project) == FEES.replace("4", "6")
+
+
+def test_a_declined_patch_is_not_proposed_again(project):
+    assisted = Assisted(project, [CHANGE, RAISE_FEE, RAISE_FEE], [Decision(Verdict.DECLINED)])
+    done = assisted.say()
+    assert len(assisted.proposals) == 1
+    assert (done.status, done.answer) == (Status.DECLINED, "No file was changed.")
+
+
+def test_a_failed_check_leads_to_another_edit(project):
+    script = [CHANGE, RAISE_FEE, edit("FEE = 5", "FEE = 6")]
+    done = Assisted(project, script, check="grep -q 6 fees.py").say()
+    assert (done.status, done.steps) == (Status.OK, 2)
+
+
+def test_a_check_that_the_model_cannot_mend_is_the_outcome(project):
+    done = Assisted(project, [CHANGE, *[RAISE_FEE] * 4], check="false").say()
+    assert done.status is Status.CHECK_FAILED
+
+
+def test_with_diff_nothing_is_written(project):
+    done = Assisted(project, [CHANGE, RAISE_FEE]).say(in_memory=True)
+    assert b"+SHIPPING_FEE = 5" in done.diff
+    assert text_of(project) == FEES
+
+
+def test_with_edits_off_a_change_is_described(project):
+    assisted = Assisted(project, [CHANGE, Reply("Set it to 5.")])
+    assert assisted.say(read_only=True).answer == "Set it to 5."
+    assert "response_format" not in assisted.last_request.body
+
+
+def test_a_later_turn_is_shown_the_file_as_it_is_now(project):
+    assisted = Assisted(project, [CHANGE, RAISE_FEE, intent("edit", ""), edit("FEE = 5", "FEE = 6")])
+    assisted.say("Set SHIPPING_FEE to 5")
+    assisted.say("no, 6")
+    assert "SHIPPING_FEE = 5" in assisted.last_request.body["messages"][-1]["content"]
+
+
+@pytest.mark.parametrize(
+    "opening", [[Reply("Sure!")], [Reply("response_format is unsupported", status=400), Reply("")]]
+)
+def test_a_server_without_schemas_gives_an_ordinary_turn(project, opening):
+    call = Call("apply_patch", {"path": "fees.py", "old_text": "FEE = 4", "new_text": "FEE = 5"})
+    assert Assisted(project, [*opening, Reply(calls=[call])]).say().answer == "done"
+    assert text_of(project) == FEES.replace("4", "5")
+
+
+def test_a_server_that_refuses_schemas_in_words_of_its_own_gives_an_ordinary_turn(project):
+    assert Assisted(project, [Reply("grammars are off", status=400)]).say().answer == "done"
+
+
+def test_a_claim_of_a_change_that_was_not_made_is_corrected(project):
+    done = Assisted(project, [CHANGE, Reply("I changed it."), Reply("I did.")]).say()
+    assert done.answer == "I did.\n\nNo file was changed."
+
+
+def test_a_required_call_is_left_to_the_model(project):
+    assisted = Assisted(project, [Reply(calls=[Call("list_dir")])])
+    assisted.say(tool_choice="list_dir")
+    assert not [request for request in assisted.provider.requests if "response_format" in request.body]

@@ -11,7 +11,7 @@ from tests.conftest import turn
 from tests.wires import Call, Reply
 
 TOKEN = "ghp_" + "aB3dE5fG7hJ9kL1mN2pQ4rS6tU8vW0xYz1C3"
-FEES = "SHIPPING_FEE = 4\n\n\ndef fee():\n    return SHIPPING_FEE\n"
+FEES = "SHIPPING_FEE = 4\n\n\ndef fee():\n    return SHIPPING_FEE\n" + "# Too long to be written anew.\n" * 40
 STORE = 'import os\n\n\ndef get(key):\n    return os.environ.get(key)\n\n\ndef home():\n    return get("HOME")\n'
 
 
@@ -23,6 +23,11 @@ def edit(old, new, path="fees.py"):
     return Reply(json.dumps({"plan": "Change it.", "edits": [{"path": path, "old": old, "new": new}]}))
 
 
+def rewrite(text, path="store.py"):
+    return Reply(json.dumps({"plan": "Change it.", "files": [{"path": path, "updated_file": text}]}))
+
+
+FETCH = "def fetch(key):\n    return os.environ.get(key)\n"
 QUESTION, CHANGE, RAISE_FEE = intent("answer"), intent("edit"), edit("FEE = 4", "FEE = 5")
 
 
@@ -135,14 +140,31 @@ def test_a_slip_in_lines_that_stay_is_forgiven(project, old, new, expected):
     assert text_of(project) == expected
 
 
-def test_a_copy_leaves_the_original(project):
-    Assisted(project, [CHANGE, edit("", "def fetch(key):\n    return os.environ.get(key)", "store.py")]).say()
-    assert text_of(project, "store.py") == STORE + "\ndef fetch(key):\n    return os.environ.get(key)\n"
+def test_a_short_file_is_written_anew(project):
+    Assisted(project, [intent("edit", "home"), rewrite(STORE.replace("HOME", "USER"))]).say("Use USER in home()")
+    assert text_of(project, "store.py") == STORE.replace("HOME", "USER")
 
 
-def test_a_new_file_is_made(project):
-    Assisted(project, [CHANGE, edit("", "print('hi')", "bin/say hi.py")]).say()
-    assert text_of(project, "bin/say hi.py") == "print('hi')\n"
+@pytest.mark.parametrize("abridged", [FETCH, STORE.replace("def get", "def fetch"), STORE.removeprefix("import os")])
+def test_a_copy_leaves_the_original(project, abridged):
+    script = [intent("edit", "get"), rewrite(abridged), edit("", FETCH, "store.py")]
+    Assisted(project, script).say("Add a copy of get() named fetch")
+    assert text_of(project, "store.py") == f"{STORE}\n{FETCH}"
+
+
+def test_a_file_that_was_not_shown_is_not_written_anew(project):
+    assisted = Assisted(project, [intent("edit", "home"), rewrite(FEES.replace("4", "5"), "fees.py")])
+    assisted.say("Use USER in home()")
+    assert not assisted.proposals
+
+
+@pytest.mark.parametrize(
+    "script",
+    [[CHANGE, edit("", "print(1)", "bin/say hi.py")], [intent("edit", ""), rewrite("print(1)", "bin/say hi.py")]],
+)
+def test_a_new_file_is_made(project, script):
+    Assisted(project, script).say("Crea un saludo")
+    assert text_of(project, "bin/say hi.py") == "print(1)\n"
 
 
 def test_a_renaming_changes_only_the_lines_that_the_model_rewrote(project):
@@ -168,6 +190,7 @@ def test_a_renaming_that_the_user_did_not_name_is_an_ordinary_edit(project):
         (edit("COST = 7", "COST = 5"), "not in the file"),
         (edit("FEE = 4", "FEE = (5"), "would not parse"),
         (edit("FEE = 4", "FEE = 5", "fee.py"), "Did you mean fees.py"),
+        (edit("", "def fee():\n    return 5"), "defines fee already"),
         (edit("", "FEE = 5", "../fees.py"), "outside the project"),
         (Reply('{"plan": "Change', truncated=True), "too long"),
     ],

@@ -61,23 +61,23 @@ class Changing(Policy):
         self._was_declined |= Outcome.DECLINED in outcomes
         if not step.plan.reply_schema:
             return (yield from self._truthful(ruling))
+        if self._form:
+            self._form = EditForm()  # the other forms rest on what the turn's first message showed
         if self._fault:
             return (yield from self._after_miss(self._fault))
         if not patches:
             return ruling
         if outcomes == {Outcome.OK}:
             # Once it has passed through the gate, a small model has nothing to add but claims.
-            self._form = EditForm()  # for a check that fails
             return Stop("\n".join(self._summaries))
-        self._form = EditForm()
-        return GoOn(self._form.hint)
+        return GoOn(EditForm.hint)
 
     def _after_miss(self, fault: str) -> Generator[Event, None, Ruling]:
         self._misses += 1
         if self._form and self._was_declined:  # it has no other idea
             return (yield from self._truthful(Stop()))
         if self._misses < TRIES:
-            return GoOn(fault)
+            return GoOn(f"{fault}\n\n{self._form.hint}" if self._form else fault)
         if self._summaries:
             return Stop("\n".join(self._summaries))
         raise CopilotError(

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Collection
 from typing import Protocol
 
 from copilot.assist.draft import Draft
@@ -17,8 +18,9 @@ from copilot.workspace.files import Workspace
 from copilot.workspace.search.hits import Search
 from copilot.workspace.search.pattern import Pattern, Reading, as_text
 from copilot.workspace.search.scope import Scope
+from copilot.workspace.syntax import definitions
 
-_MAX_EDITS = 4
+_MAX_ITEMS = 4
 _MAX_RENAMED_CHARS = 2000  # the reply holds them twice
 
 
@@ -30,36 +32,66 @@ class Form(Protocol):
         """Make the edits of a reply that fits the schema, or raise `Refusal`."""
 
 
+def _planned(name: str, item: Json) -> Json:
+    """A sentence of thought, and then a short list."""
+    return record({"plan": TEXT, name: {"type": "array", "items": item, "minItems": 1, "maxItems": _MAX_ITEMS}})
+
+
+class RewriteForm:
+    """Short files, written anew. A small model does this better than it quotes."""
+
+    hint = (
+        'Reply in JSON. "plan": one sentence on what must change and how. "files": only those that change, each with '
+        'its "path" and the whole "updated_file", from its first line to its last.'
+    )
+    schema = _planned("files", record({"path": TEXT, "updated_file": TEXT}))
+
+    def __init__(self, shown_whole: Collection[str]) -> None:
+        self._shown_whole = shown_whole
+
+    def fill(self, draft: Draft, reply: Json) -> None:
+        for given, text in {file["path"]: file["updated_file"] for file in reply["files"]}.items():
+            path = draft.open(given, may_be_new=True)
+            before, after = draft.texts[path], text.strip("\n") + "\n"
+            if before and path not in self._shown_whole:
+                raise Refusal(f"You have not seen all of {path}.")
+            if _is_abridged(path, before, after):  # to delete, the model must quote what is to go
+                raise Refusal(f"That leaves out a part of {path}.")
+            draft.texts[path] = after
+
+
+def _is_abridged(path: str, before: str, after: str) -> bool:
+    old, new = ([line for line in bare_lines(text) if line.strip()] for text in (before, after))
+    return len(new) < len(old) or bool(_defined(path, before) - _defined(path, after))
+
+
+def _defined(path: str, text: str) -> set[str]:
+    return {definition.full_name for definition in definitions(path, text)}
+
+
 class EditForm:
+    """Old lines and new ones, for files of any size."""
+
     hint = (
         'Reply in JSON. "plan": one sentence on what must change and how. "edits": each has the "path", the "old" '
-        'lines that change, copied exactly, and the "new" lines that replace them. To add a function or a file, '
-        'leave "old" empty.'
+        'lines that change, copied exactly, and the "new" lines that replace them.'
     )
-    schema = record(
-        {
-            "plan": TEXT,
-            "edits": {
-                "type": "array",
-                "items": record({"path": TEXT, "old": TEXT, "new": TEXT}),
-                "minItems": 1,
-                "maxItems": _MAX_EDITS,
-            },
-        }
-    )
+    schema = _planned("edits", record({"path": TEXT, "old": TEXT, "new": TEXT}))
 
     def fill(self, draft: Draft, reply: Json) -> None:
         # A small model may write the same edit again and again.
         for given, old, new in dict.fromkeys((edit["path"], edit["old"], edit["new"]) for edit in reply["edits"]):
             path = draft.open(given, may_be_new=not old.strip())
             try:
-                draft.texts[path] = _edited(draft.texts[path], old.strip("\n"), new.strip("\n"))
+                draft.texts[path] = _edited(path, draft.texts[path], old.strip("\n"), new.strip("\n"))
             except PatchError as error:
                 raise Refusal(f"{path}: {error}") from None
 
 
-def _edited(text: str, old: str, new: str) -> str:
+def _edited(path: str, text: str, old: str, new: str) -> str:
     if not old.strip():
+        if twice := _defined(path, text) & _defined(path, new):
+            raise PatchError(f'it defines {min(twice)} already. Put the lines to replace in "old".')
         return f"{text}\n{new}\n" if text else f"{new}\n"
     if old == new:
         return text

@@ -11,9 +11,10 @@ from copilot.agent.policy import Plan, Policy, Ruling, Step
 from copilot.agent.requester import Requester
 from copilot.assist.changing import Changing
 from copilot.assist.excerpts import Excerpts, with_search_words
-from copilot.assist.forms import EditForm, Form, RenameForm, lines_naming
+from copilot.assist.forms import EditForm, Form, RenameForm, RewriteForm, lines_naming
 from copilot.assist.intent import Intent, Kind, intent_of
 from copilot.cancel import CancelToken
+from copilot.context.finding.passages import Passage
 from copilot.context.head_start import query_of
 from copilot.context.prompt import Prompt
 from copilot.events import Event
@@ -24,6 +25,7 @@ from copilot.workspace.files import Workspace
 from copilot.workspace.tree import tree
 
 _CODE_BUDGET, _TREE_BUDGET = 2400, 300  # characters
+_REWRITTEN_CHARS = 1000
 _ANSWER_HINT = (
     "Answer briefly, with the exact names and values from the code above. Call a tool only if it is not there."
 )
@@ -41,18 +43,17 @@ class Assist(Policy):
     def open(self, message: UserMessage) -> Generator[Event, None, UserMessage]:
         earlier = self._earlier_message()
         intent = (yield from intent_of(self._requester, self._prompt.text, earlier)) if self._leads else None
-        form = self._form_for(intent)
-        if form:
-            self._steps = Changing(self._workspace, form)
-        if isinstance(form, RenameForm):
-            return message._replace(hint=form.hint)
+        wants_change = intent and intent.kind is Kind.EDIT and self._may_edit()
+        if intent and wants_change and (lines := self._lines_to_rename(intent)):
+            return message._replace(hint=self._begin(RenameForm(lines)))
 
         # A character for each free token is about a quarter of what is free.
         budget = min(_CODE_BUDGET, self._requester.free_tokens - tokens_of(message))
         excerpts = Excerpts(self._workspace, budget, self._cancel)
         sought = with_search_words(self._prompt, intent.keywords if intent else "", earlier)
-        if form:
-            passages, hint = (yield from excerpts.to_edit(sought)), form.hint
+        if wants_change:
+            passages = yield from excerpts.to_edit(sought)
+            hint = self._begin(self._form_for(passages))
         else:
             passages = [] if query_of(self._prompt).is_small_talk else (yield from excerpts.to_read(sought))
             is_question = intent and intent.kind is Kind.ANSWER and not self._prompt.attached
@@ -66,14 +67,23 @@ class Assist(Policy):
         messages = reversed(self._requester.history.messages)
         return next((said.as_typed for said in messages if isinstance(said, UserMessage) and opens_turn(said)), "")
 
-    def _form_for(self, intent: Intent | None) -> Form | None:
-        may_edit = any(tool["function"]["name"] == PATCH_TOOL for tool in self._requester.preamble.tools)
-        if not (may_edit and intent) or intent.kind is Kind.ANSWER:
-            return None
+    def _may_edit(self) -> bool:
+        return any(tool["function"]["name"] == PATCH_TOOL for tool in self._requester.preamble.tools)
+
+    def _lines_to_rename(self, intent: Intent) -> dict[str, list[str]]:
         # The model also takes a change of value for a renaming, and makes up names.
         names = [name for name in dict.fromkeys(intent.rename) if name.isidentifier() and name in self._prompt.text]
-        lines = lines_naming(self._workspace, names[0], self._cancel) if len(names) == 2 else {}
-        return RenameForm(lines) if lines else EditForm()
+        return lines_naming(self._workspace, names[0], self._cancel) if len(names) == 2 else {}
+
+    def _form_for(self, passages: list[Passage]) -> Form:
+        short = [passage.path for passage in passages if passage.is_whole and len(passage.text) <= _REWRITTEN_CHARS]
+        is_best_short = not passages or passages[-1].path in short
+        return RewriteForm(short) if is_best_short and not self._prompt.paths else EditForm()
+
+    def _begin(self, form: Form) -> str:
+        """Returns what to tell the model of the form."""
+        self._steps = Changing(self._workspace, form)
+        return form.hint
 
     def plan(self, plan: Plan) -> Plan:
         return self._steps.plan(plan)

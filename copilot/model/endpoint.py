@@ -1,6 +1,5 @@
 """Where a request goes, and with which key. A key goes only where its owner meant it to."""
 
-import ipaddress
 import os
 import re
 import shlex
@@ -115,14 +114,6 @@ def _is_same_site(url: str, home: str | None) -> bool:
     """Subdomains count, since vendors have them for regions."""
     given, own = urlsplit(url), urlsplit(home or "")
     return given.scheme == own.scheme and f".{given.netloc.removesuffix(':443')}".endswith(f".{own.netloc}")
-
-
-def is_loopback(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
-    try:
-        return host == "localhost" or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False
 
 
 def require_login(target: Target) -> None:

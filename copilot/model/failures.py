@@ -29,7 +29,7 @@ _BAD_KEY = (
     r"api.key.(not valid|invalid|expired)|(invalid|incorrect|missing).{0,12}api.key|api.key.{0,40}must be set"
     r"|(locate|missing|default|load|resolve|no) .{0,20}credentials|security token|(sso|token).{0,30}expired"
 )
-_IMAGE = r"image|vision|multi.?modal|mmproj|content.{0,20}must be a string"
+_IMAGE = r"image|\bvision|multi.?modal|mmproj|content.{0,20}must be a string"
 _BOTCHED_CALL = r"tool_use_failed|output_parse_failed|(parsing|parse) (the )?tool.call|failed to call a function"
 _FORCING = r"tool.?choice"
 _AGAINST_POLICY = r"invalid_prompt|content.?(policy|filter)"
@@ -67,6 +67,7 @@ class Failure:
     def explained(self) -> ModelError:
         rules: list[Callable[[], ModelError | None]] = [
             self._of_connection,
+            self._of_botched_call,  # it quotes the model's words, which may look like any other failure
             self._of_credentials,
             self._of_quota,
             self._of_size,
@@ -153,9 +154,12 @@ class Failure:
             return None
         return ModelError(f"The request is too large for {self._model}: {self._said}", kind)
 
+    def _of_botched_call(self) -> ModelError | None:
+        if not self._mentions(_BOTCHED_CALL):
+            return None
+        return ModelError(f"{self._model} made a malformed tool call: {self._said}", ErrorKind.RETRYABLE, 0)
+
     def _of_request(self) -> ModelError | None:
-        if self._mentions(_BOTCHED_CALL):
-            return ModelError(f"{self._model} botched a tool call: {self._said}", ErrorKind.RETRYABLE, 0)
         if self._has_images and self._status in (400, 404, 415, 422, 500) and self._mentions(_IMAGE):
             return ModelError(f"{self._model} refused an image: {self._said}", ErrorKind.IMAGE_REFUSED)
         if self._status in (400, 404, 422) and self._mentions(_FORCING):

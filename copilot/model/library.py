@@ -14,6 +14,7 @@ os.environ.update(
 
 import litellm as _litellm
 from litellm.litellm_core_utils import core_helpers, litellm_logging, streaming_handler
+from litellm.litellm_core_utils.prompt_templates import factory
 from litellm.responses import bridge_check
 
 litellm: Any = _litellm  # its annotations describe a wider interface than a strict checker can follow
@@ -46,6 +47,8 @@ def _streams(model: str, **_: object) -> bool:
 
 
 litellm.utils.supports_native_streaming = _streams
+# For Bedrock it moves all calls behind all thinking, but Claude takes its blocks back only in their order.
+factory._sort_bedrock_assistant_content_blocks = lambda blocks, **_: blocks
 
 
 def _nothing(*_: object, **__: object) -> None:

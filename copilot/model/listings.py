@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from copilot.events import Json
-from copilot.model.endpoint import is_loopback
+from copilot.model.host.environment import is_loopback
 from copilot.model.library import litellm
 from copilot.model.route import Route
 from copilot.model.services.record import Listing
@@ -54,7 +54,8 @@ async def told_of_models(route: Route) -> dict[str, Json] | None:
 async def _or_none(answer: Awaitable[Json]) -> Json | None:
     """A server that lists nothing, or nonsense, may still chat. If it cannot, the first request will say why."""
     try:
-        return await asyncio.wait_for(answer, _PATIENCE_SECONDS)
+        async with asyncio.timeout(_PATIENCE_SECONDS):
+            return await answer
     except Exception:
         return None
 

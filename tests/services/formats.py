@@ -4,7 +4,7 @@ import binascii
 import json
 import struct
 from dataclasses import replace
-from itertools import count
+from itertools import count, zip_longest
 
 from tests import wires
 from tests.wires import sse
@@ -54,12 +54,10 @@ def _response_items(reply):
 
 def converse(reply, tokens):
     yield _frame("messageStart", {"role": "assistant"})
-    blocks = [
-        (None, [{"reasoningContent": {"text": thought}}, {"reasoningContent": {"signature": reply.signature}}])
-        for thought in reply.thoughts
-    ]
+    blocks = [_reasoning(thought, reply) for thought in reply.thoughts]
     blocks += [(None, [{"text": part} for part in reply.pieces(reply.text)])] if reply.text else []
-    for call in reply.calls:
+    for call, note in zip_longest(reply.calls, reply.notes):
+        blocks += [_reasoning(note, reply)] if note else []
         start = {"toolUse": {"toolUseId": call.id, "name": call.name}}
         blocks.append((start, [{"toolUse": {"input": part}} for part in reply.pieces(call.text)]))
     for index, (start, deltas) in enumerate(blocks):
@@ -71,6 +69,10 @@ def converse(reply, tokens):
     yield _frame("messageStop", {"stopReason": reason})
     usage = {"inputTokens": tokens - reply.cached, "cacheReadInputTokens": reply.cached, "outputTokens": 7}
     yield _frame("metadata", {"usage": usage | {"totalTokens": tokens + 7}, "metrics": {"latencyMs": 1}})
+
+
+def _reasoning(thought, reply):
+    return None, [{"reasoningContent": {"text": thought}}, {"reasoningContent": {"signature": reply.signature}}]
 
 
 def _frame(kind, data):

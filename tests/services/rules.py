@@ -134,6 +134,9 @@ def anthropic(body, given):
                 assert drops or _prefix(body, at) == _prefix(request, None)
 
 
+_CONVERSE_BLOCKS = {"reasoningContent": "thinking", "text": "text", "toolUse": "tool_use"}
+
+
 def converse(body, given):
     fields = {"messages", "system", "inferenceConfig", "toolConfig"}
     _only(body, fields | {"additionalModelRequestFields", "additionalModelResponseFieldPaths"})
@@ -148,7 +151,9 @@ def converse(body, given):
         assert all(block["text"].strip() for block in blocks if "text" in block)
         waiting = [block["toolUse"]["toolUseId"] for block in blocks if "toolUse" in block]
         for thinking in (block["reasoningContent"]["reasoningText"] for block in blocks if "reasoningContent" in block):
-            assert thinking["text"] in given[thinking["signature"]].reply.thoughts
+            reply = given[thinking["signature"]].reply
+            assert thinking["text"] in (*reply.thoughts, *reply.notes)
+            assert [_CONVERSE_BLOCKS[kind] for (kind,) in blocks] == _written_order(reply)
 
 
 def gemini(body, given):

@@ -107,7 +107,7 @@ def test_a_refusal_that_the_conversation_can_mend_has_its_kind(serve, name, repl
         ("azure-chat", Reply("half", finish="a_reason_from_next_year")),
         ("bedrock", Reply("half", finish="malformed_tool_use")),
         ("bedrock", Reply(status=429, error={"message": "Too many tokens, please wait before trying again."})),
-        ("ollama", Reply("half", error={"error": "error parsing tool call: unexpected end of JSON input"})),
+        ("ollama", Reply("half", error={"error": "error parsing tool call: raw='invalid api key'"})),
         ("ollama", Reply("half", error={"error": "the model runner has stopped"})),
         ("lm_studio", Reply("half", error={"error": "Model unloaded."})),
         *((name, Reply("half of a reply " * 9, end_after=4)) for name in KINDS),

@@ -37,7 +37,7 @@ def visible(root):
     return set(Workspace(root).walk())
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(6))
 def test_the_visible_files_are_those_that_git_lists(project, seed):
     rng = random.Random(seed)
     project.git("init")

@@ -35,7 +35,7 @@ def test_settings_commands_and_default_models_are_all_listed():
     assert [name for name in KINDS if f"`{name}`" not in PAGES["usage.md"]] == []
     assert [name for name in BUILT_IN if f"`/{name}" not in PAGES["repl.md"]] == []
     assert [name for name in COMMANDS if f"`/{name}" not in PAGES["editors.md"]] == []
-    assert re.findall(r"`(\w+_API_KEY)` \| `(\S+)`", PAGES["models.md"]) == list(DEFAULTS.items())
+    assert re.findall(r"(?m)^\| `(\w+_API_KEY)` \| `(\S+)`", PAGES["models.md"]) == list(DEFAULTS.items())
 
 
 def test_links_lead_somewhere():

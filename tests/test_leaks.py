@@ -210,7 +210,6 @@ def test_no_edit_writes_a_placeholder_or_shows_a_secret_to_a_later_run(project, 
     assert written > 3
 
 
-@pytest.mark.xfail(reason="a patch can still give a legacy file a byte order mark")
 @pytest.mark.parametrize("start", ["ÿþ", "þÿ", "\0", "\ufeff"])
 def test_no_edit_has_a_secret_read_in_another_encoding(project, secrets, start):
     """Read as UTF-16, a secret would be a row of Chinese characters that no rule knows."""

@@ -63,7 +63,11 @@ class Editable:
             real = self._masker.unmask_file(text, [self._real, *earlier_texts])
         except Refusal as refusal:
             raise PatchError(str(refusal)) from None
-        return self._document.with_text(with_cells(self._document.text, real) if self._is_cells else real)
+        whole = with_cells(self._document.text, real) if self._is_cells else real
+        data = self._document.with_text(whole)
+        if real != text and Document(data).text != whole:  # no rule would know a secret that is misread
+            raise PatchError("after this edit the file would be read in another encoding, and it holds a secret.")
+        return data
 
 
 def filled(path: str, empty: bytes, text: str, masker: Masker, earlier_texts: Iterable[str]) -> bytes:

@@ -72,7 +72,8 @@ def converse(reply, tokens):
 
 
 def _reasoning(thought, reply):
-    return None, [{"reasoningContent": {"text": thought}}, {"reasoningContent": {"signature": reply.signature}}]
+    signature = f"{reply.signature}{[*reply.thoughts, *reply.notes].index(thought)}"
+    return None, [{"reasoningContent": {"text": thought}}, {"reasoningContent": {"signature": signature}}]
 
 
 def _frame(kind, data):

@@ -151,7 +151,7 @@ def converse(body, given):
         assert all(block["text"].strip() for block in blocks if "text" in block)
         waiting = [block["toolUse"]["toolUseId"] for block in blocks if "toolUse" in block]
         for thinking in (block["reasoningContent"]["reasoningText"] for block in blocks if "reasoningContent" in block):
-            reply = given[thinking["signature"]].reply
+            reply = given[thinking["signature"][:-1]].reply
             assert thinking["text"] in (*reply.thoughts, *reply.notes)
             assert [_CONVERSE_BLOCKS[kind] for (kind,) in blocks] == _written_order(reply)
 

@@ -202,3 +202,15 @@ def test_prices_come_from_the_service(serve):
     fake = serve("llama.cpp")
     fake.pages["/models"] = {"data": [{"id": "coder", "pricing": {"prompt": "0", "completion": "0.5"}}]}
     assert streamed(model_of(fake)).reply.usage.cost_usd == 3.5
+
+
+@pytest.mark.parametrize(("api_base", "headers"), [(None, {"OpenAI-Project": "proj_1"}), ("http://gateway.test", {})])
+def test_openais_project_is_told_to_openai_alone(monkeypatch, api_base, headers):
+    monkeypatch.setenv("OPENAI_PROJECT_ID", "proj_1")
+    assert route("openai/a", api_base).endpoint.headers == headers
+
+
+def test_anthropics_token_chooses_claude(monkeypatch):
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    monkeypatch.setenv("ANTHROPIC_AUTH_TOKEN", "gateway-token")
+    assert choose(config.Settings()).why == "ANTHROPIC_AUTH_TOKEN is set"

@@ -215,3 +215,20 @@ def test_the_fakes_refuse_what_litellm_sends_unaided(serve, name):
         list(litellm.completion(fake.kind.model, messages, tools=TOOLS, api_base=fake.url, stream=True))
     assert fake.faults.pop()
     fake.faults.clear()
+
+
+@pytest.mark.parametrize("name", ["gemini", "groq", "mistral", "xai"])
+def test_an_effort_becomes_the_nearest_that_the_service_has(serve, name):
+    streamed(model_of(fake := serve(name), reasoning_effort="max"))
+    assert '"high"' in json.dumps(fake.requests[0].body)
+
+
+def test_the_highest_effort_does_not_turn_ollamas_thinking_off(serve):
+    streamed(model_of(fake := serve("ollama"), reasoning_effort="max"))
+    assert fake.requests[0].body["think"]
+
+
+@pytest.mark.parametrize(("effort", "limit"), [(None, 32_000), ("max", 64_000)])
+def test_claudes_output_limit(serve, effort, limit):
+    streamed(model_of(fake := serve("anthropic"), reasoning_effort=effort))
+    assert fake.requests[0].body["max_tokens"] == limit

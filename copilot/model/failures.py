@@ -222,7 +222,7 @@ def _own_words(text: str) -> str:
         text = title[1]
     else:
         text = text.strip().partition("\n")[0].partition(" Original exception:")[0]
-    text = one_line(re.sub(r"litellm\.\w+: |\b\w+(Exception|Error)( -|:) ", "", text), 300)
+    text = one_line(re.sub(r"litellm\.\w+: |\b\w+(Exception|Error)( -|:) |\b\w+Exception ", "", text), 300)
     return text.rstrip(".") + "." if text else "no reason given."
 
 

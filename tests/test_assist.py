@@ -28,7 +28,7 @@ def rewrite(text, path="store.py"):
 
 
 FETCH = "def fetch(key):\n    return os.environ.get(key)\n"
-QUESTION, CHANGE, RAISE_FEE = intent("answer"), intent("edit"), edit("FEE = 4", "FEE = 5")
+QUESTION, CHANGE, RAISE_FEE = intent("question"), intent("change"), edit("FEE = 4", "FEE = 5")
 
 
 class Assisted:
@@ -67,7 +67,7 @@ def test_a_question_in_another_language_finds_the_code_by_the_models_keywords(pr
 
 def test_a_question_is_shown_a_constant_that_its_code_only_names(project):
     project.write({"send.py": "def deliver():\n    return range(MAX_ATTEMPTS)\n", "limits.py": "MAX_ATTEMPTS = 13\n"})
-    assisted = Assisted(project, [intent("answer", "deliver")])
+    assisted = Assisted(project, [intent("question", "deliver")])
     assisted.say("How often does deliver() try?")
     assert "MAX_ATTEMPTS = 13" in assisted.last_request
 
@@ -93,7 +93,7 @@ def test_piped_input_gets_no_words_of_ours(project):
 
 def test_no_request_holds_a_secret(project):
     project.write({"keys.py": f'old_key = "{TOKEN}"\n'})
-    assisted = Assisted(project, [intent("edit", rename=["old_key", "new_key"])])
+    assisted = Assisted(project, [intent("change", rename=["old_key", "new_key"])])
     assisted.say(f"Rename old_key to new_key; it holds {TOKEN}")
     assert not [request for request in assisted.provider.requests if TOKEN in request]
 
@@ -141,26 +141,26 @@ def test_a_slip_in_lines_that_stay_is_forgiven(project, old, new, expected):
 
 
 def test_a_short_file_is_written_anew(project):
-    Assisted(project, [intent("edit", "home"), rewrite(STORE.replace("HOME", "USER"))]).say("Use USER in home()")
+    Assisted(project, [intent("change", "home"), rewrite(STORE.replace("HOME", "USER"))]).say("Use USER in home()")
     assert text_of(project, "store.py") == STORE.replace("HOME", "USER")
 
 
 @pytest.mark.parametrize("abridged", [FETCH, STORE.replace("def get", "def fetch"), STORE.removeprefix("import os")])
 def test_a_copy_leaves_the_original(project, abridged):
-    script = [intent("edit", "get"), rewrite(abridged), edit("", FETCH, "store.py")]
+    script = [intent("change", "get"), rewrite(abridged), edit("", FETCH, "store.py")]
     Assisted(project, script).say("Add a copy of get() named fetch")
     assert text_of(project, "store.py") == f"{STORE}\n{FETCH}"
 
 
 def test_a_file_that_was_not_shown_is_not_written_anew(project):
-    assisted = Assisted(project, [intent("edit", "home"), rewrite(FEES.replace("4", "5"), "fees.py")])
+    assisted = Assisted(project, [intent("change", "home"), rewrite(FEES.replace("4", "5"), "fees.py")])
     assisted.say("Use USER in home()")
     assert not assisted.proposals
 
 
 @pytest.mark.parametrize(
     "script",
-    [[CHANGE, edit("", "print(1)", "bin/say hi.py")], [intent("edit", ""), rewrite("print(1)", "bin/say hi.py")]],
+    [[CHANGE, edit("", "print(1)", "bin/say hi.py")], [intent("change", ""), rewrite("print(1)", "bin/say hi.py")]],
 )
 def test_a_new_file_is_made(project, script):
     Assisted(project, script).say("Crea un saludo")
@@ -173,13 +173,13 @@ def test_a_renaming_changes_only_the_lines_that_the_model_rewrote(project):
         "return os.environ.get(key)": "return os.environ.get(key)",
         'return get("HOME")': 'return fetch("HOME")',
     }
-    script = [intent("edit", rename=["get", "fetch"]), Reply(json.dumps({"store.py": lines}))]
+    script = [intent("change", rename=["get", "fetch"]), Reply(json.dumps({"store.py": lines}))]
     Assisted(project, script).say("把 get 改名为 fetch")
     assert text_of(project, "store.py") == STORE.replace(" get(", " fetch(")
 
 
 def test_a_renaming_that_the_user_did_not_name_is_an_ordinary_edit(project):
-    Assisted(project, [intent("edit", rename=["fee", "cost"]), RAISE_FEE]).say("The fee is now 5")
+    Assisted(project, [intent("change", rename=["fee", "cost"]), RAISE_FEE]).say("The fee is now 5")
     assert text_of(project) == FEES.replace("4", "5")
 
 
@@ -247,7 +247,7 @@ def test_with_edits_off_a_change_is_described(project):
 
 
 def test_a_later_turn_is_shown_the_file_as_it_is_now(project):
-    assisted = Assisted(project, [CHANGE, RAISE_FEE, intent("edit", ""), edit("FEE = 5", "FEE = 6")])
+    assisted = Assisted(project, [CHANGE, RAISE_FEE, intent("change", ""), edit("FEE = 5", "FEE = 6")])
     assisted.say("Set SHIPPING_FEE to 5")
     assisted.say("no, 6")
     assert "SHIPPING_FEE = 5" in assisted.last_request.body["messages"][-1]["content"]

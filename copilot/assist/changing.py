@@ -4,7 +4,7 @@ from collections.abc import Generator
 
 from copilot.agent.policy import GoOn, Plan, Policy, Ruling, Step, Stop
 from copilot.assist.draft import Draft
-from copilot.assist.forms import EditForm, Form
+from copilot.assist.forms import Form
 from copilot.assist.replies import fitting
 from copilot.errors import CopilotError, Refusal
 from copilot.events import Event, Outcome, Text
@@ -20,8 +20,9 @@ _CUT_OFF = "That was too long. Give only the lines that change."
 
 
 class Changing(Policy):
-    def __init__(self, workspace: Workspace, form: Form) -> None:
-        self._workspace = workspace
+    def __init__(self, workspace: Workspace, form: Form, later_form: Form) -> None:
+        """`form` is for the first reply. It may rest on what the user's message showed, which `later_form` must not."""
+        self._workspace, self._later_form = workspace, later_form
         self._form: Form | None = form  # None once the server has ignored it
         self._fault: str | None = None  # of the latest reply
         self._misses = 0
@@ -62,7 +63,7 @@ class Changing(Policy):
         if not step.plan.reply_schema:
             return (yield from self._truthful(ruling))
         if self._form:
-            self._form = EditForm()  # the other forms rest on what the turn's first message showed
+            self._form = self._later_form
         if self._fault:
             return (yield from self._after_miss(self._fault))
         if not patches:
@@ -70,7 +71,7 @@ class Changing(Policy):
         if outcomes == {Outcome.OK}:
             # Once it has passed through the gate, a small model has nothing to add but claims.
             return Stop("\n".join(self._summaries))
-        return GoOn(EditForm.hint)
+        return GoOn(self._later_form.hint)
 
     def _after_miss(self, fault: str) -> Generator[Event, None, Ruling]:
         self._misses += 1

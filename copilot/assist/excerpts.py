@@ -7,7 +7,7 @@ from copilot.cancel import CancelToken
 from copilot.context.finding.confidence import Confidence
 from copilot.context.finding.passages import Passage, passages_of
 from copilot.context.finding.query import parse_query
-from copilot.context.finding.ranking import rank
+from copilot.context.finding.ranking import Ranking, rank
 from copilot.context.head_start import query_of
 from copilot.context.prompt import Prompt
 from copilot.events import Event
@@ -15,6 +15,7 @@ from copilot.text import weight_of
 from copilot.workspace.files import Workspace
 
 _FOLLOW_UP_TERMS = 3
+_NAMED_PIECES, _NAMED_BONUS = 3, 2.0
 
 Found = Generator[Event, None, list[Passage]]
 
@@ -33,11 +34,11 @@ class Excerpts:
         self._workspace, self._budget, self._cancel = workspace, budget, cancel
 
     def to_edit(self, prompt: Prompt) -> Found:
-        return list(map(_without_numbers, (yield from self._best(prompt))))
+        return list(map(_without_numbers, (yield from self._best(prompt, with_long_comments=False))))
 
     def to_read(self, prompt: Prompt) -> Found:
         """Where little is found, it adds the code most like the best, which may set a constant that this only names."""
-        passages = yield from self._best(prompt)
+        passages = yield from self._best(prompt, with_long_comments=True)
         room = self._budget // 2 - sum(weight_of(passage.tagged) for passage in passages)
         if not passages or room <= 0:
             return passages
@@ -47,11 +48,26 @@ class Excerpts:
         others = ranking._replace(pieces=[scored for scored in ranking.pieces if scored.path not in shown], pointers=[])
         return passages_of(self._workspace, others, room)[:1] + passages
 
-    def _best(self, prompt: Prompt) -> Found:
+    def _best(self, prompt: Prompt, *, with_long_comments: bool) -> Found:
         ranking = yield from rank(self._workspace, query_of(prompt), self._cancel)
         if prompt.attached and ranking.confidence < Confidence.SURE:  # what the user attached is what they mean
             return []
+        pieces = [scored for scored in ranking.pieces if with_long_comments or not scored.piece.is_comment]
+        ranking = _named_first(ranking._replace(pieces=pieces), prompt.text)
         return passages_of(self._workspace, ranking, self._budget, skipped=prompt.paths)[::-1]
+
+
+def _named_first(ranking: Ranking, text: str) -> Ranking:
+    """Favour the definitions that `text` spells exactly. There is room for too few pieces to risk leaving one out."""
+    names = set(re.findall(r"\w+", text, re.ASCII)) & set(ranking.query.names.values())
+    named = [
+        scored._replace(score=ranking.pieces[0].score + _NAMED_BONUS)
+        for scored in ranking.pieces
+        if scored.piece.definition and scored.piece.definition.name in names
+    ][:_NAMED_PIECES]
+    pointed_at = [pointer.path for pointer in ranking.pointers]
+    files = dict.fromkeys([*pointed_at, *(scored.path for scored in named), *ranking.files])
+    return ranking._replace(pieces=named + ranking.pieces, files=list(files))
 
 
 def _without_numbers(passage: Passage) -> Passage:

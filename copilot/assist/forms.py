@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Protocol
 
 from copilot.assist.draft import Draft
@@ -18,7 +18,7 @@ from copilot.workspace.files import Workspace
 from copilot.workspace.search.hits import Search
 from copilot.workspace.search.pattern import Pattern, Reading, as_text
 from copilot.workspace.search.scope import Scope
-from copilot.workspace.syntax import definitions
+from copilot.workspace.syntax import definitions, language_of
 
 _MAX_ITEMS = 4
 _MAX_RENAMED_CHARS = 2000  # the reply holds them twice
@@ -76,7 +76,12 @@ class EditForm:
         'Reply in JSON. "plan": one sentence on what must change and how. "edits": each has the "path", the "old" '
         'lines that change, copied exactly, and the "new" lines that replace them.'
     )
-    schema = _planned("edits", record({"path": TEXT, "old": TEXT, "new": TEXT}))
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        """The model must choose among `paths`, if there are any, or it makes up others."""
+        choices = list(dict.fromkeys(paths))
+        path = TEXT | {"enum": choices} if choices else TEXT
+        self.schema = _planned("edits", record({"path": path, "old": TEXT, "new": TEXT}))
 
     def fill(self, draft: Draft, reply: Json) -> None:
         # A small model may write the same edit again and again.
@@ -90,14 +95,24 @@ class EditForm:
 
 def _edited(path: str, text: str, old: str, new: str) -> str:
     if not old.strip():
-        if twice := _defined(path, text) & _defined(path, new):
-            raise PatchError(f'it defines {min(twice)} already. Put the lines to replace in "old".')
-        return f"{text}\n{new}\n" if text else f"{new}\n"
+        return _appended(path, text, new) if text else f"{new}\n"
     if old == new:
         return text
     # A long quotation often has a slip, such as a lost blank line, in a part that does not change.
     edit = Replacement(old, new)
-    return (replace_if_found(text, edit, NO_LIMITS) or replace(text, _narrowed(edit))).text
+    edited = (replace_if_found(text, edit, NO_LIMITS) or replace(text, _narrowed(edit))).text
+    before, after = _defined(path, text), _defined(path, edited)
+    if before - after and after - before:  # it quoted a function only to say where a new one goes
+        raise PatchError(f'that deletes {min(before - after)}. To add a function, leave "old" empty.')
+    return edited
+
+
+def _appended(path: str, text: str, new: str) -> str:
+    """In code, only a new definition can go at the end. With anything else, the model has failed to quote."""
+    added = _defined(path, new)
+    if language_of(path) and (not added or added & _defined(path, text)):
+        raise PatchError('"old" is empty. Copy into it the lines that change.')
+    return f"{text}\n{new}\n"
 
 
 def _narrowed(edit: Replacement) -> Replacement:

@@ -15,35 +15,37 @@ _MESSAGE_CHARS, _EARLIER_CHARS = 600, 200
 
 
 class Kind(StrEnum):
-    ANSWER = auto()
-    EDIT = auto()
+    QUESTION = auto()
+    CHANGE = auto()
 
 
 class Intent(NamedTuple):
-    keywords: str = ""  # in English, as most code is
-    kind: Kind = Kind.ANSWER
+    kind: Kind
+    keywords: str  # in English, as most code is
     rename: tuple[str, ...] = ()  # an identifier and its new name
 
 
 _SCHEMA = record(
     {
-        "keywords": TEXT | {"maxLength": 80},
         "kind": TEXT | {"enum": [kind.value for kind in Kind]},
+        "keywords": TEXT | {"maxLength": 80},
         "rename": {"type": "array", "items": TEXT, "maxItems": 2},
     }
 )
 _TASK = (
-    "Sort a programmer's message about their project. Reply in JSON. keywords: a few English words to search the code "
-    'for. kind: "answer" if they ask for information or text, "edit" if they want files changed or report a bug or a '
-    "new requirement. rename: the old and the new name, only if they want a function, class or variable renamed."
+    "Sort a programmer's message about their project. Reply in JSON. "
+    'kind: "change" if any code or file must be added, changed, fixed or removed; "question" if they only want to be '
+    "told something. keywords: a few English words to search the code for. "
+    "rename: the old and the new name, only if they want a function, class or variable renamed."
 )
 _EXAMPLES = {
-    "¿Cuánto dura una sesión?": Intent("session duration timeout"),
-    "parse_date fails on empty input, can you fix it?": Intent("parse date empty", Kind.EDIT),
-    "getUsr 应该叫 getUser": Intent("get user", Kind.EDIT, ("getUsr", "getUser")),
-    "Write a commit message for this": Intent(),
-    "Die Warteschlange fasst jetzt 50 Aufträge statt 20.": Intent("queue size capacity jobs", Kind.EDIT),
-    "what do I change to get more logs": Intent("log level verbose"),
+    "¿Cuánto dura una sesión?": Intent(Kind.QUESTION, "session duration timeout"),
+    "parse_date fails on empty input, can you fix it?": Intent(Kind.CHANGE, "parse date empty"),
+    "Write a commit message for this": Intent(Kind.QUESTION, ""),
+    "getUsr 应该叫 getUser": Intent(Kind.CHANGE, "get user", ("getUsr", "getUser")),
+    "Add is_even(n) beside is_odd. It returns true for even n.": Intent(Kind.CHANGE, "is odd even"),
+    "what do I set to get more logs": Intent(Kind.QUESTION, "log level verbose"),
+    "Die Warteschlange fasst jetzt 50 Aufträge statt 20.": Intent(Kind.CHANGE, "queue size capacity jobs"),
 }
 
 
@@ -65,4 +67,4 @@ def intent_of(requester: Requester, message: str, earlier: str) -> Generator[Eve
             raise
         return None  # if the schema was not to blame, the next request meets the same error
     found = fitting(reply, _SCHEMA)
-    return Intent(found["keywords"], Kind(found["kind"]), tuple(found["rename"])) if found else None
+    return Intent(Kind(found["kind"]), found["keywords"], tuple(found["rename"])) if found else None

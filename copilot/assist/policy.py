@@ -43,9 +43,9 @@ class Assist(Policy):
     def open(self, message: UserMessage) -> Generator[Event, None, UserMessage]:
         earlier = self._earlier_message()
         intent = (yield from intent_of(self._requester, self._prompt.text, earlier)) if self._leads else None
-        wants_change = intent and intent.kind is Kind.EDIT and self._may_edit()
+        wants_change = intent and intent.kind is Kind.CHANGE and self._may_edit()
         if intent and wants_change and (lines := self._lines_to_rename(intent)):
-            return message._replace(hint=self._begin(RenameForm(lines)))
+            return message._replace(hint=self._begin(RenameForm(lines), EditForm(lines)))
 
         # A character for each free token is about a quarter of what is free.
         budget = min(_CODE_BUDGET, self._requester.free_tokens - tokens_of(message))
@@ -53,10 +53,10 @@ class Assist(Policy):
         sought = with_search_words(self._prompt, intent.keywords if intent else "", earlier)
         if wants_change:
             passages = yield from excerpts.to_edit(sought)
-            hint = self._begin(self._form_for(passages))
+            hint = self._begin(*self._forms_for(passages, sought))
         else:
             passages = [] if query_of(self._prompt).is_small_talk else (yield from excerpts.to_read(sought))
-            is_question = intent and intent.kind is Kind.ANSWER and not self._prompt.attached
+            is_question = intent and intent.kind is Kind.QUESTION and not self._prompt.attached
             hint = _ANSWER_HINT if is_question and passages else ""
         parts = [passage.tagged for passage in passages]
         if not earlier and budget == _CODE_BUDGET:
@@ -75,14 +75,16 @@ class Assist(Policy):
         names = [name for name in dict.fromkeys(intent.rename) if name.isidentifier() and name in self._prompt.text]
         return lines_naming(self._workspace, names[0], self._cancel) if len(names) == 2 else {}
 
-    def _form_for(self, passages: list[Passage]) -> Form:
+    def _forms_for(self, passages: list[Passage], sought: Prompt) -> tuple[Form, Form]:
+        named = [mention.path for mention in query_of(sought).mentions]  # they may be files to create
+        edits = EditForm([*(passage.path for passage in passages), *sought.paths, *named])
         short = [passage.path for passage in passages if passage.is_whole and len(passage.text) <= _REWRITTEN_CHARS]
         is_best_short = not passages or passages[-1].path in short
-        return RewriteForm(short) if is_best_short and not self._prompt.paths else EditForm()
+        return RewriteForm(short) if is_best_short and not sought.paths else edits, edits
 
-    def _begin(self, form: Form) -> str:
+    def _begin(self, form: Form, later_form: Form) -> str:
         """Returns what to tell the model of the form."""
-        self._steps = Changing(self._workspace, form)
+        self._steps = Changing(self._workspace, form, later_form)
         return form.hint
 
     def plan(self, plan: Plan) -> Plan:

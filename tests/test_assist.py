@@ -28,7 +28,7 @@ def rewrite(text, path="store.py"):
 
 
 FETCH = "def fetch(key):\n    return os.environ.get(key)\n"
-QUESTION, CHANGE, RAISE_FEE = intent("question"), intent("change"), edit("FEE = 4", "FEE = 5")
+QUESTION, CHANGE, RAISE_FEE = intent("just_reply"), intent("edit_code"), edit("FEE = 4", "FEE = 5")
 
 
 class Assisted:
@@ -67,7 +67,7 @@ def test_a_question_in_another_language_finds_the_code_by_the_models_keywords(pr
 
 def test_a_question_is_shown_a_constant_that_its_code_only_names(project):
     project.write({"send.py": "def deliver():\n    return range(MAX_ATTEMPTS)\n", "limits.py": "MAX_ATTEMPTS = 13\n"})
-    assisted = Assisted(project, [intent("question", "deliver")])
+    assisted = Assisted(project, [intent("just_reply", "deliver")])
     assisted.say("How often does deliver() try?")
     assert "MAX_ATTEMPTS = 13" in assisted.last_request
 
@@ -93,7 +93,7 @@ def test_piped_input_gets_no_words_of_ours(project):
 
 def test_no_request_holds_a_secret(project):
     project.write({"keys.py": f'old_key = "{TOKEN}"\n'})
-    assisted = Assisted(project, [intent("change", rename=["old_key", "new_key"])])
+    assisted = Assisted(project, [intent("edit_code", rename=["old_key", "new_key"])])
     assisted.say(f"Rename old_key to new_key; it holds {TOKEN}")
     assert not [request for request in assisted.provider.requests if TOKEN in request]
 
@@ -141,30 +141,30 @@ def test_a_slip_in_lines_that_stay_is_forgiven(project, old, new, expected):
 
 
 def test_a_short_file_is_written_anew(project):
-    Assisted(project, [intent("change", "home"), rewrite(STORE.replace("HOME", "USER"))]).say("Use USER in home()")
+    Assisted(project, [intent("edit_code", "home"), rewrite(STORE.replace("HOME", "USER"))]).say("Use USER in home()")
     assert text_of(project, "store.py") == STORE.replace("HOME", "USER")
 
 
 @pytest.mark.parametrize("abridged", [FETCH, STORE.replace("def get", "def fetch"), STORE.removeprefix("import os")])
 def test_a_copy_leaves_the_original(project, abridged):
-    script = [intent("change", "get"), rewrite(abridged), edit("", FETCH, "store.py")]
+    script = [intent("edit_code", "get"), rewrite(abridged), edit("", FETCH, "store.py")]
     Assisted(project, script).say("Add a copy of get() named fetch")
     assert text_of(project, "store.py") == f"{STORE}\n{FETCH}"
 
 
 def test_a_file_that_was_not_shown_is_not_written_anew(project):
-    assisted = Assisted(project, [intent("change", "home"), rewrite(FEES.replace("4", "5"), "fees.py")])
+    assisted = Assisted(project, [intent("edit_code", "home"), rewrite(FEES.replace("4", "5"), "fees.py")])
     assisted.say("Use USER in home()")
     assert not assisted.proposals
 
 
 @pytest.mark.parametrize(
     "script",
-    [[CHANGE, edit("", "print(1)", "bin/say hi.py")], [intent("change", ""), rewrite("print(1)", "bin/say hi.py")]],
+    [[CHANGE, edit("", "print(1)", "bin/hi.py")], [intent("edit_code", ""), rewrite("print(1)", "bin/hi.py")]],
 )
 def test_a_new_file_is_made(project, script):
-    Assisted(project, script).say("Crea un saludo")
-    assert text_of(project, "bin/say hi.py") == "print(1)\n"
+    Assisted(project, script).say("Crea bin/hi.py")
+    assert text_of(project, "bin/hi.py") == "print(1)\n"
 
 
 def test_a_renaming_changes_only_the_lines_that_the_model_rewrote(project):
@@ -173,13 +173,13 @@ def test_a_renaming_changes_only_the_lines_that_the_model_rewrote(project):
         "return os.environ.get(key)": "return os.environ.get(key)",
         'return get("HOME")': 'return fetch("HOME")',
     }
-    script = [intent("change", rename=["get", "fetch"]), Reply(json.dumps({"store.py": lines}))]
+    script = [intent("edit_code", rename=["get", "fetch"]), Reply(json.dumps({"store.py": lines}))]
     Assisted(project, script).say("把 get 改名为 fetch")
     assert text_of(project, "store.py") == STORE.replace(" get(", " fetch(")
 
 
 def test_a_renaming_that_the_user_did_not_name_is_an_ordinary_edit(project):
-    Assisted(project, [intent("change", rename=["fee", "cost"]), RAISE_FEE]).say("The fee is now 5")
+    Assisted(project, [intent("edit_code", rename=["fee", "cost"]), RAISE_FEE]).say("The fee is now 5")
     assert text_of(project) == FEES.replace("4", "5")
 
 
@@ -189,9 +189,9 @@ def test_a_renaming_that_the_user_did_not_name_is_an_ordinary_edit(project):
         (edit("FEE = 4", "FEE = 4"), "changes nothing"),
         (edit("COST = 7", "COST = 5"), "not in the file"),
         (edit("FEE = 4", "FEE = (5"), "would not parse"),
-        (edit("FEE = 4", "FEE = 5", "fee.py"), "Did you mean fees.py"),
-        (edit("", "def fee():\n    return 5"), "defines fee already"),
-        (edit("", "FEE = 5", "../fees.py"), "outside the project"),
+        (edit("", "SHIPPING_FEE = 5"), "is empty"),
+        (edit("def fee():", "def cost():"), "deletes fee"),
+        (edit("", "def fee():\n    return 5"), "is empty"),
         (Reply('{"plan": "Change', truncated=True), "too long"),
     ],
 )
@@ -200,6 +200,20 @@ def test_an_edit_that_cannot_work_goes_back_to_the_model_unseen(project, miss, t
     assisted.say()
     assert told in assisted.last_request
     assert len(assisted.proposals) == 1
+
+
+def test_a_path_outside_the_project_is_refused(project):
+    assisted = Assisted(project, [intent("edit_code", "home"), rewrite("x = 1", "../x.py")])
+    assisted.say("Use USER in home()")
+    assert "outside the project" in assisted.provider.requests[2]
+
+
+def test_a_function_that_is_named_is_shown_before_code_that_shares_more_words(project):
+    others = "".join(f"def expire_{n}(ttl, cache):\n    return cache.entries.expire(ttl)\n" for n in range(90))
+    project.write({"cache.py": others, "tools.py": "# Tools.\n" * 200 + "\n\ndef ttl_cache(seconds=600):\n    pass\n"})
+    assisted = Assisted(project, [intent("edit_code", "cache entries expire")])
+    assisted.say("Make ttl_cache expire entries after 15 minutes")
+    assert "seconds=600" in assisted.provider.requests[1]
 
 
 def test_three_misses_are_an_error(project):
@@ -247,7 +261,7 @@ def test_with_edits_off_a_change_is_described(project):
 
 
 def test_a_later_turn_is_shown_the_file_as_it_is_now(project):
-    assisted = Assisted(project, [CHANGE, RAISE_FEE, intent("change", ""), edit("FEE = 5", "FEE = 6")])
+    assisted = Assisted(project, [CHANGE, RAISE_FEE, intent("edit_code", ""), edit("FEE = 5", "FEE = 6")])
     assisted.say("Set SHIPPING_FEE to 5")
     assisted.say("no, 6")
     assert "SHIPPING_FEE = 5" in assisted.last_request.body["messages"][-1]["content"]

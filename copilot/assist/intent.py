@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Generator
-from enum import StrEnum, auto
+from enum import StrEnum
 from typing import NamedTuple
 
 from copilot.agent.requester import Requester
@@ -15,8 +15,10 @@ _MESSAGE_CHARS, _EARLIER_CHARS = 600, 200
 
 
 class Kind(StrEnum):
-    QUESTION = auto()
-    CHANGE = auto()
+    """As the model says it. Given the word "question", it takes "Explain this" for a change."""
+
+    QUESTION = "just_reply"
+    CHANGE = "edit_code"
 
 
 class Intent(NamedTuple):
@@ -34,8 +36,8 @@ _SCHEMA = record(
 )
 _TASK = (
     "Sort a programmer's message about their project. Reply in JSON. "
-    'kind: "change" if any code or file must be added, changed, fixed or removed; "question" if they only want to be '
-    "told something. keywords: a few English words to search the code for. "
+    'kind: "edit_code" if any code or file must be added, changed, fixed or removed; "just_reply" if they want an '
+    "answer, an explanation, a review or a summary. keywords: a few English words to search the code for. "
     "rename: the old and the new name, only if they want a function, class or variable renamed."
 )
 _EXAMPLES = {
@@ -44,8 +46,9 @@ _EXAMPLES = {
     "Write a commit message for this": Intent(Kind.QUESTION, ""),
     "getUsr 应该叫 getUser": Intent(Kind.CHANGE, "get user", ("getUsr", "getUser")),
     "Add is_even(n) beside is_odd. It returns true for even n.": Intent(Kind.CHANGE, "is odd even"),
-    "what do I set to get more logs": Intent(Kind.QUESTION, "log level verbose"),
+    "Describe the login flow": Intent(Kind.QUESTION, "login password"),
     "Die Warteschlange fasst jetzt 50 Aufträge statt 20.": Intent(Kind.CHANGE, "queue size capacity jobs"),
+    "Exports only hold published posts. Which function drops the drafts?": Intent(Kind.QUESTION, "export draft"),
 }
 
 

@@ -62,6 +62,7 @@ def test_a_cited_line_comes_first(project):
 
 def test_a_frame_deep_in_a_long_log_is_shown(project):
     log = "all is well so far\n" * 5000 + '  File "/srv/src/shop/long.py", line 802, in step_200\n'
+    log += "cleaning up\n" * 5000
     assert str(200 * 7919) in shown(project, Prompt("why?").with_text("stdin", log))
 
 
@@ -94,6 +95,10 @@ def test_further_leads_are_named(project):
 def test_an_attached_file_is_not_sent_twice(project):
     prompt = Prompt(QUESTION).with_files([project.root / "src/shop/shipping.py"], project.root)
     assert "days.add(3)" not in shown(project, prompt)
+
+
+def test_a_piped_file_is_not_sent_twice(project):
+    assert "days.add(3)" not in shown(project, Prompt(QUESTION).with_text("stdin", SHOP["src/shop/shipping.py"]))
 
 
 def test_an_attached_range_brings_no_more_of_its_file(project):

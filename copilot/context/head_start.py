@@ -37,7 +37,8 @@ def first_head_start(
         from copilot.context.finding.context import code_for
 
         left = budget - _weight(parts) - int(budget * _STATE_SHARE) - 2
-        code = yield from code_for(workspace, query, left, cancel, skipped=_attached_paths(prompt))
+        skipped, held = _attached_paths(prompt), _lines_of(prompt.attached)
+        code = yield from code_for(workspace, query, left, cancel, skipped=skipped, held=held)
     return "\n\n".join(filter(None, [*parts, state.text(int(budget * _STATE_SHARE), cancel), *code]))
 
 
@@ -50,7 +51,7 @@ def later_head_start(
         return ""
     from copilot.context.finding.context import new_code_for
 
-    held = {line for text in history for line in text.splitlines()}
+    held = _lines_of([*history, *prompt.attached])
     budget = min(LATER_BUDGET, room)
     code = yield from new_code_for(workspace, query, budget, cancel, skipped=_attached_paths(prompt), held=held)
     return "\n\n".join(code)
@@ -84,6 +85,10 @@ def _path_of(attached: str) -> str:
 def _attached_paths(prompt: Prompt) -> set[str]:
     """Also of the files that are attached in part, since the user has chosen that part."""
     return {*prompt.paths, *map(_path_of, prompt.attached)}
+
+
+def _lines_of(texts: Collection[str]) -> set[str]:
+    return {line for text in texts for line in text.splitlines()}
 
 
 def _weight(parts: list[str]) -> int:

@@ -22,7 +22,7 @@ _INSTRUCTIONS = re.compile(
 
 
 def code_for(
-    workspace: Workspace, query: Query, budget: int, cancel: CancelToken, *, skipped: Collection[str]
+    workspace: Workspace, query: Query, budget: int, cancel: CancelToken, *, skipped: Collection[str], held: set[str]
 ) -> Generator[Event, None, list[str]]:
     """The parts weigh `budget` at most, with a blank line after each."""
     ranking = yield from rank(workspace, query, cancel)
@@ -31,7 +31,7 @@ def code_for(
     skipped = {*skipped, *_instructions_in(ranking)}
     for_leads = max(int(budget * _LEADS_SHARE), min(budget // 5, 200))
     room = min(budget, _DOUBTFUL_BUDGET) if ranking.confidence == Confidence.SOME else budget
-    passages = passages_of(workspace, ranking, room - for_leads, skipped=skipped)
+    passages = passages_of(workspace, ranking, room - for_leads, skipped=skipped, held=held)
     return [*(passage.tagged for passage in passages), *_leads(ranking, passages, skipped, for_leads)]
 
 

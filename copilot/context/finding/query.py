@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from copilot.context.finding.terms import STOP_WORDS, count_terms, name_key, terms_in
 
-_HEAD_CHARS, _TAIL_CHARS = 12_000, 12_000  # of a longer text; a failure is usually at a log's end
+# How much of each end of a long text is searched for words, and for paths. A failure is usually at a log's end.
+_END_CHARS, _END_CHARS_FOR_PATHS = 12_000, 100_000
 _TITLE_CHARS = 300
 _MAX_TERMS, _MAX_NAMES, _MAX_MENTIONS = 150, 100, 100
 _TITLE_BONUS, _SENTENCE_BONUS = 4.0, 2.0
@@ -30,7 +31,7 @@ _PYTHON_FRAME = re.compile(r'File "[^"\n]{1,300}", line \d+, in (\w+)')
 
 
 class Mention(NamedTuple):
-    """Something that may be a file's path or a module's name."""
+    """Something that may be a file's path."""
 
     path: str
     first: int = 0  # the lines that it points at, if any
@@ -59,9 +60,8 @@ class Query(NamedTuple):
 
 def parse_query(text: str) -> Query:
     """The first line of `text` is taken for its title."""
-    text = text.strip()
-    if len(text) > _HEAD_CHARS + _TAIL_CHARS:
-        text = f"{text[:_HEAD_CHARS]}\n{text[-_TAIL_CHARS:]}"
+    mentions = _mentions(_ends(text, _END_CHARS_FOR_PATHS))[:_MAX_MENTIONS]
+    text = _ends(text.strip(), _END_CHARS)
     lines = text.split("\n")
     title = next(filter(terms_in, lines[:3]), lines[0])  # `why?` is no title for what is piped after it
     title = (lines[-1] if title.startswith("Traceback (") else title)[:_TITLE_CHARS]
@@ -78,10 +78,14 @@ def parse_query(text: str) -> Query:
         title_terms=terms_in(title),
         names=names,
         title_names=frozenset(key for key in words if key not in STOP_WORDS or key in names or not terms),
-        mentions=_mentions(text)[:_MAX_MENTIONS],
+        mentions=mentions,
         is_report=is_report,
         opens_with_line=not is_report and any(found.first for found in _mentions("\n".join(lines[:_OPENING_LINES]))),
     )
+
+
+def _ends(text: str, size: int) -> str:
+    return text if len(text) <= 2 * size else f"{text[:size]}\n{text[-size:]}"
 
 
 def _is_sentence(line: str) -> bool:
@@ -102,11 +106,8 @@ def _weighted_terms(text: str, title: str, sentences: list[str]) -> dict[str, fl
 def _names(text: str) -> dict[str, str]:
     names: dict[str, str] = {}
     for found in _IDENTIFIER.finditer(text):
-        word, before, after = (
-            found[0],
-            text[max(found.start() - 2, 0) : found.start()],
-            text[found.end() : found.end() + 2],
-        )
+        word, (start, end) = found[0], found.span()
+        before, after = text[max(start - 2, 0) : start], text[end : end + 2]
         is_compound = "_" in word or (word[1:] != word[1:].lower() and not word.isupper())
         is_marked = before.endswith(("`", "::")) or after.startswith(("(", "::"))
         is_member = (before.endswith(".") and before[0] not in " .") or (after[:1] == "." and after[1:].isalpha())

@@ -65,15 +65,15 @@ def rank(
     piece_scorer = PieceScorer(query, scorer, outlines, [pointer for pointer in pointers if pointer.first])
     of_pieces = piece_scorer.evidence()
 
-    scores = {path: file_score(of_files[path], of_pieces[path]) for path in outlines}
+    scores = {path: _file_score(of_files[path], of_pieces[path]) for path in outlines}
     pieces = [
-        Scored(path, piece, piece_score(scores[path], len(found), evidence), evidence)
+        Scored(path, piece, _piece_score(scores[path], len(found), evidence), evidence)
         for path, found in of_pieces.items()
         for piece, evidence in zip(outlines[path].pieces, found, strict=True)
     ]
     pieces.sort(key=lambda scored: -scored.score)
     best = list(dict.fromkeys(_subjects(query, pointers) + sorted(scores, key=lambda path: -scores[path])))
-    leads = [path for path in order if path not in outlines and of_files.get(path, (0,))[0]][:_LEADS]
+    leads = [path for path in order if path not in outlines and of_files[path].text][:_LEADS]
     judged = [(path, outlines[path], piece) for path, piece, *_ in pieces[:_JUDGED_PIECES]]
     confidence = Confidence.SURE if pointers else confidence_in(query, scorer, judged)
     return Ranking(best + leads, outlines, pieces, pointers, confidence, query)
@@ -86,7 +86,7 @@ def _subjects(query: Query, pointers: list[Pointer]) -> list[str]:
     return [one.path for one in pointers if one.namesakes == 1 and (query.opens_with_line or not one.first)]
 
 
-def file_score(evidence: FileEvidence, pieces: list[PieceEvidence]) -> float:
+def _file_score(evidence: FileEvidence, pieces: list[PieceEvidence]) -> float:
     return (
         _FIRST_PASS_SHARE * weighed(evidence, file_scores.WEIGHTS)
         + _BEST_TEXT * max(piece.text for piece in pieces)
@@ -95,7 +95,7 @@ def file_score(evidence: FileEvidence, pieces: list[PieceEvidence]) -> float:
     )
 
 
-def piece_score(of_file: float, pieces_in_file: int, evidence: PieceEvidence) -> float:
+def _piece_score(of_file: float, pieces_in_file: int, evidence: PieceEvidence) -> float:
     return _FILE_SHARE * of_file - _CROWDING * math.log(pieces_in_file) + weighed(evidence, piece_scores.WEIGHTS)
 
 

@@ -69,7 +69,7 @@ def tree_of(release: str, trees: Path) -> Path:
     with tempfile.TemporaryDirectory() as scratch:
         for options in [["--no-binary", "django"]] if release.startswith("django==") else choices:
             command = ["uvx", "pip", "download", "-q", "--no-deps", "-d", scratch, *options, release]
-            if subprocess.run(command, check=False).returncode == 0:
+            if subprocess.run(command, capture_output=True, check=False).returncode == 0:
                 (package,) = Path(scratch).iterdir()
                 is_wheel = package.suffix == ".whl"
                 shutil.unpack_archive(package, unpacked := Path(scratch, "tree"), "zip" if is_wheel else None)

@@ -35,9 +35,8 @@ class Hub(Handler):
         start = int(self.headers.get("Range", "bytes=0-")[6:-1])
         data = self.server.files[self.path.replace("/resolve/main", "")][start:]
         self.server.starts.append(start)
-        self.start(206 if start else 200, {"Content-Length": len(data)})
+        self.start(206 if start else 200, {"Content-Length": len(data), "Connection": "close"})
         self.wfile.write(data[: self.server.cut])
-        self.close_connection = True
 
 
 @pytest.fixture
@@ -99,7 +98,9 @@ def test_the_substitute_is_converted_where_the_default_is_not_served(project, hu
     }
     hub.files = {f"/{SMOLLM}/{file}": json.dumps(value).encode() for file, value in files.items()}
     hub.files[f"/{SMOLLM}/one.safetensors"] = len(header).to_bytes(8, "little") + header + data
-    path = download(project).out.strip()
+    run = download(project)
+    assert run.code == 0, run.err
+    path = run.out.strip()
     (tensor,) = gguf.GGUFReader(path).tensors
     assert tensor.name == "blk.0.attn_q.weight"
     assert sorted(os.listdir(os.path.dirname(path))) == [SMOLLM_FILE, "lock"]

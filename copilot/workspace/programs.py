@@ -3,7 +3,6 @@
 import os
 import select
 import selectors
-import shutil
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -25,7 +24,8 @@ def find_program(name: str, project: Path) -> str | None:
     folders = [folder for folder in os.get_exec_path() if os.path.isabs(folder)]
     if project != Path(project.root):
         folders = [folder for folder in folders if not Path(folder).is_relative_to(project)]
-    return shutil.which(name, path=os.pathsep.join(folders))
+    candidates = (os.path.join(folder, name) for folder in folders)  # importing `shutil.which` takes 2 ms
+    return next((path for path in candidates if os.access(path, os.X_OK) and os.path.isfile(path)), None)
 
 
 def run_program(

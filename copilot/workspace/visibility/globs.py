@@ -1,4 +1,4 @@
-"""A gitignore pattern as a regular expression. pathspec translates all but the brackets, which it reads unlike git."""
+"""A gitignore pattern as a regular expression. Brackets are translated here, as pathspec reads them unlike git."""
 
 import re
 import string
@@ -8,6 +8,7 @@ import string
 FILE, FOLDER = "/\0f", "/\0d"
 
 _STAND_IN = "\2"  # for a bracket, while pathspec has the pattern
+_WILDCARDS = {"*": "[^/\n]*", "?": "[^/\n]"}
 _PART = r"(?s)\\.|\[[!^]?+\]?+(?:\[:[^]]*:\]|\\.|[^]\\])*+\]|[\[\2]"
 _MEMBER = r"(?s)\[:([^]]*):\]|\\?(.)(?:-\\?(.))?"
 _GRAPHIC = string.ascii_letters + string.digits + string.punctuation
@@ -29,8 +30,6 @@ _CLASSES = {
 
 def regex_for(pattern: str) -> bytes:
     """Matches bytes, one marked path a line. Raises ValueError for a pattern that git takes to match nothing."""
-    from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
-
     body, brackets = pattern.removesuffix("/").encode(errors="surrogateescape").decode("latin-1"), []
 
     def simplified(part: re.Match[str]) -> str:
@@ -48,15 +47,27 @@ def regex_for(pattern: str) -> bytes:
     body = re.sub(r"\*{3,}", "**", re.sub(_PART, simplified, body))
     if not body.strip("/") or "//" in body or body.endswith("/"):
         raise ValueError(pattern)
-    body = "/" + body.removeprefix("/") if is_anchored else "**/" + body
-    if body.endswith("/**"):
-        body += "/*"
-    regex, _ = GitIgnoreSpecPattern.pattern_to_regex(body + (FOLDER if pattern.endswith("/") else "/\0?"))
-    if not regex:
-        raise ValueError(pattern)
-    pieces = regex.replace("^(?:.+/)?", "(?:^|/)").split(_STAND_IN)
+    body = body.removeprefix("/")
+    is_folder = pattern.endswith("/")
+    if "**" in body or "\\" in body:
+        regex = _by_pathspec(f"/{body}" if is_anchored else f"**/{body}", is_folder=is_folder)
+    else:  # most patterns, and pathspec takes a fifth of a short run to import
+        names = "".join(_WILDCARDS.get(character) or re.escape(character) for character in body)
+        regex = ("^" if is_anchored else "(?:^|/)") + names + (FOLDER if is_folder else "/\0.") + "$"
+    pieces = regex.split(_STAND_IN)
     whole = "".join(piece + bracket for piece, bracket in zip(pieces, [*brackets, ""], strict=True))
     return b"(?m)" + whole.encode("latin-1")
+
+
+def _by_pathspec(body: str, *, is_folder: bool) -> str:
+    from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
+
+    if body.endswith("/**"):
+        body += "/*"
+    regex, _ = GitIgnoreSpecPattern.pattern_to_regex(body + (FOLDER if is_folder else "/\0?"))
+    if not regex:
+        raise ValueError(body)
+    return regex.replace("^(?:.+/)?", "(?:^|/)")
 
 
 def _class_for(inside: str) -> str:

@@ -1,3 +1,3 @@
 """A terminal coding copilot with four tools and one approval gate."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -114,5 +114,16 @@ def test_thinking_whose_opening_tag_was_in_the_prompt():
     assert split_at_lone_end("Hm.\n</think>\n\nYes.") == ("Hm.", "Yes.")
 
 
-def test_a_closing_tag_in_a_code_block_is_text():
-    assert split_at_lone_end(text := "```\n</think>\n```") == ("", text)
+@pytest.mark.parametrize(
+    "text",
+    [
+        "```\nHm.\n</think>\n\nYes.\n```",
+        "~~~\nHm.\n</think>\n\nYes.\n~~~",
+        "It ends its reasoning with:\n\n</think>\n\nThen it answers.",
+        "This is the closing think tag.\n</think>\n\nThen it answers.",
+        "Strip `</think>` first.\n</think>\n\nLike that.",
+        "One.\n</think>\n\nTwo.\n</think>\n\nThree.",
+    ],
+)
+def test_a_quoted_closing_tag_is_text(text):
+    assert split_at_lone_end(text) == ("", text)

@@ -40,7 +40,16 @@ def arguments_for(route: Route, request: Request, learned: Learned) -> Json:
     if request.reply_schema:
         schema = {"name": "reply", "schema": request.reply_schema}
         arguments["response_format"] = {"type": "json_schema", "json_schema": schema}
+    if unvouched := [name for name in _unvouched_for(route) if name in arguments]:
+        arguments["allowed_openai_params"] = unvouched
     return without_refused(arguments, [*route.service.refuses, *learned.refused], learned.stale)
+
+
+def _unvouched_for(route: Route) -> list[str]:
+    """The arguments that litellm would drop without a word, only because its table lacks the model."""
+    if route.is_in_table:
+        return []
+    return ["reasoning_effort", "thinking", *(("tools", "tool_choice") if route.service.may_lose_tools else ())]
 
 
 def for_litellm(route: Route, arguments: Json) -> Json:
@@ -139,8 +148,6 @@ def _thinking(route: Route) -> Json:
                 arguments["reasoning_effort"] = {"summary": "auto"} | ({"effort": effort} if effort else {})
         case Thinking.ON_REQUEST if not effort:
             arguments["thinking"] = {"type": "enabled"}
-    if not route.is_in_table:  # litellm would drop them
-        arguments["allowed_openai_params"] = [name for name in ("reasoning_effort", "thinking") if name in arguments]
     return arguments
 
 

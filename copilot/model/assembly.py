@@ -4,7 +4,7 @@ litellm's own builder can merge or drop thinking blocks, and merges parallel cal
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from copilot.events import Json
@@ -37,10 +37,11 @@ def _fields(model: Any) -> Json:
 
 
 class Assembly:
-    def __init__(self, *, may_tag_thinking: bool) -> None:
-        self.finish_reason: str | None = None
+    def __init__(self, *, may_tag_thinking: bool, are_tags_the_topic: Callable[[], bool]) -> None:
         self.usages: list[Any] = []  # litellm's objects; some services send the counts in parts
-        self._may_tag_thinking = may_tag_thinking
+        self._given_reason: str | None = None
+        self._ends_with_counts = False
+        self._may_tag_thinking, self._are_tags_the_topic = may_tag_thinking, are_tags_the_topic
         self._tags = ThinkTags(expected=may_tag_thinking)
         self._texts: list[tuple[str | None, list[str]]] = []  # each run of text, with its phase
         self._reasoning: list[str] = []
@@ -51,26 +52,38 @@ class Assembly:
         self._calls: list[Json] = []
         self._by_index: dict[int, int] = {}
 
+    @property
+    def finish_reason(self) -> str | None:
+        """Some servers give no reason, and end a whole reply with its token counts."""
+        return self._given_reason or ("stop" if self._ends_with_counts else None)
+
+    def cut_off(self) -> None:
+        self._given_reason = "length"
+
     def add(self, chunk: Any) -> Iterator[Json]:
         """Take in one chunk, and yield the events to show for it."""
         fields = _fields(chunk)
         if usage := fields.get("usage"):
             self.usages.append(usage)
         if not fields.get("choices"):
-            if usage and not self.finish_reason:  # some servers give no reason before their closing counts
-                self.finish_reason = "stop"
+            self._ends_with_counts |= bool(usage and usage.completion_tokens)
             return
+        self._ends_with_counts = False
         choice = _fields(fields["choices"][0])
         # The closing `[DONE]` says `stop`, whatever was said before it.
-        if self.finish_reason in (None, "stop", "tool_calls"):
-            self.finish_reason = choice.get("finish_reason") or self.finish_reason
+        if self._given_reason in (None, "stop", "tool_calls"):
+            self._given_reason = choice.get("finish_reason") or self._given_reason
         if choice.get("delta"):
             phase = (fields.get("provider_specific_fields") or {}).get("phase")
             yield from self._add_delta(_fields(choice["delta"]), phase)
 
     def finish(self) -> Iterator[Json]:
         """The events for what was held back."""
-        yield from self._add_words(*self._tags.finish(), phase=self._texts[-1][0] if self._texts else None)
+        thinking, text = self._tags.finish()
+        is_all_thinking = self._tags.unclosed and self.finish_reason == "stop" and not self._calls
+        if is_all_thinking and self._are_tags_the_topic():  # so it is an answer that begins by quoting the tag
+            thinking, text = "", self._tags.unclosed
+        yield from self._add_words(thinking, text, phase=self._texts[-1][0] if self._texts else None)
 
     def _add_delta(self, delta: Json, phase: str | None) -> Iterator[Json]:
         specific = delta.get("provider_specific_fields") or {}
@@ -144,7 +157,9 @@ class Assembly:
             texts = [run for run in texts if run[0] != _COMMENTARY] or texts
         text, thinking = "\n\n".join("".join(pieces) for _, pieces in texts), "".join(self._reasoning)
         if self._may_tag_thinking and not thinking:
-            thinking, text = split_at_lone_end(text)
+            before, after = split_at_lone_end(text)
+            if before and not self._are_tags_the_topic():
+                thinking, text = before, after
         specific = {"thought_signatures": self._signatures, "phase": texts[-1][0] if texts else None}
         private = {
             "reasoning_content": thinking,

@@ -53,11 +53,15 @@ def ollama_url() -> str:
 def _ollama_model(url: str) -> str | None:
     """The most recently pulled model that calls tools and runs here. Ollama also lists its cloud's models."""
     from http.client import HTTPException
-    from urllib.request import ProxyHandler, build_opener
+    from urllib.request import HTTPRedirectHandler, ProxyHandler, build_opener
+
+    class NoRedirects(HTTPRedirectHandler):
+        def redirect_request(self, *_: Any) -> None:
+            return None
 
     def ask(path: str, body: dict[str, str] | None = None) -> Any:
         data = json.dumps(body).encode() if body else None
-        with build_opener(ProxyHandler({})).open(url + path, data, timeout=2) as reply:
+        with build_opener(ProxyHandler({}), NoRedirects).open(url + path, data, timeout=2) as reply:
             return json.load(reply)
 
     try:

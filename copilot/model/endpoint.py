@@ -39,7 +39,7 @@ class Endpoint(NamedTuple):
         arguments: Json = {argument: _first_value(names) for argument, names in service.variables.items()}
         arguments |= {"api_base": self.base, "api_key": self.key, "extra_headers": dict(self.headers)}
         if self.has_key and self.key_variable in service.bearer_keys:
-            arguments["extra_headers"] = _merged({"authorization": f"Bearer {self.key}"}, self.headers)
+            arguments["extra_headers"] = merged_headers({"authorization": f"Bearer {self.key}"}, self.headers)
             # Given no key, litellm takes the token. But it would rather take a key that is set, which must stay here.
             if not _first_value(name for name in service.keys if name not in service.bearer_keys):
                 del arguments["api_key"]
@@ -67,7 +67,7 @@ def endpoint_for(target: Target, service: Service) -> Endpoint:
     is_withheld = is_elsewhere and not target.api_key_env and bool(re.match(_VENDOR_KEY, key))
     sent = NO_KEY if is_withheld else key or (None if service.sign_in else NO_KEY)
     # The vendor's variables describe the endpoint that the vendor's own tools would use.
-    headers = _merged({} if is_elsewhere else _headers_in_environment(service), target.headers)
+    headers = merged_headers({} if is_elsewhere else _headers_in_environment(service), target.headers)
     return Endpoint(base, sent, variable, headers, is_home, is_withheld)
 
 
@@ -98,7 +98,8 @@ def _headers_in_environment(service: Service) -> dict[str, str]:
     return {name: value for name, value in headers.items() if name and value}
 
 
-def _merged(headers: Mapping[str, str], overriding: Mapping[str, str]) -> dict[str, str]:
+def merged_headers(headers: Mapping[str, str], overriding: Mapping[str, str]) -> dict[str, str]:
+    """One header of each name, whatever its case."""
     return dict({name.lower(): (name, value) for name, value in [*headers.items(), *overriding.items()]}.values())
 
 

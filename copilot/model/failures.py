@@ -9,6 +9,7 @@ from typing import Any
 from copilot.model.protocol import ErrorKind, ModelError
 from copilot.model.route import Route, suggestion
 from copilot.model.secrecy import without_keys
+from copilot.model.transport import RedirectError
 from copilot.text import one_line
 
 MAX_WAIT_SECONDS = 60
@@ -24,7 +25,7 @@ _SPENT = (
     r"|exceeded your .{0,12}quota|(usage|spending) limits?\b"
 )
 _SPENT_FOR_TODAY = r"per.?day|daily|limit: 0\b"
-_PASSING_LIMIT = r"retry.?(in|delay|after)|try again in|per.?(minute|second)"
+_PASSING_LIMIT = r"retry.?(in|delay|after)|try again in|per.?(minute|second|base_model)"
 _BAD_KEY = (
     r"api.key.(not valid|invalid|expired)|(invalid|incorrect|missing).{0,12}api.key|api.key.{0,40}must be set"
     r"|(locate|missing|default|load|resolve|no) .{0,20}credentials|security token|(sso|token).{0,30}expired"
@@ -66,6 +67,7 @@ class Failure:
 
     def explained(self) -> ModelError:
         rules: list[Callable[[], ModelError | None]] = [
+            self._of_redirect,
             self._of_connection,
             self._of_botched_call,  # it quotes the model's words, which may look like any other failure
             self._of_credentials,
@@ -101,6 +103,15 @@ class Failure:
         endpoint = self._route.endpoint
         ways = [endpoint.key_variable] if endpoint.key else [self._route.service.sign_in, endpoint.key_variable]
         return ", or ".join(filter(None, ways))
+
+    def _of_redirect(self) -> ModelError | None:
+        if not (redirect := next((cause for cause in self._causes if isinstance(cause, RedirectError)), None)):
+            return None
+        location = one_line(without_keys(redirect.location, self._route.target), 200)
+        return ModelError(
+            f"{self._where} redirects to {location}, and the request was not sent on. "
+            "If that is the service's new address, put it in --api-base. If it is a page to sign in, check the key."
+        )
 
     def _of_connection(self) -> ModelError | None:
         if self._kinds & _NO_CREDENTIALS:  # looking for them may well have failed to connect

@@ -1,7 +1,9 @@
 """litellm, set up to translate requests and replies and do nothing else. No other module imports it."""
 
+import json
 import logging
 import os
+import sys
 import warnings
 from types import SimpleNamespace
 from typing import Any
@@ -15,6 +17,9 @@ os.environ.update(
 import litellm as _litellm
 from litellm.litellm_core_utils import core_helpers, litellm_logging, streaming_handler
 from litellm.litellm_core_utils.prompt_templates import factory
+from litellm.llms.base_llm.base_model_iterator import BaseModelResponseIterator
+from litellm.llms.base_llm.chat.transformation import BaseLLMException
+from litellm.llms.cohere.common_utils import CohereV2ModelResponseIterator
 from litellm.responses import bridge_check
 
 litellm: Any = _litellm  # its annotations describe a wider interface than a strict checker can follow
@@ -22,8 +27,11 @@ litellm.suppress_debug_info = True  # or it prints to stdout
 litellm.disable_hf_tokenizer_download = True
 litellm.disable_token_counter = True  # the services count, and its tokenizer is slow to load
 litellm.drop_params = True
+litellm.REPEATED_STREAMING_CHUNK_LIMIT = sys.maxsize  # a table of zeros is a valid reply
 logging.disable(logging.CRITICAL)
 warnings.simplefilter("ignore")
+
+# Repairs. They reach into litellm, which is why it is held to one release. Each has a test in tests/services.
 
 _NATURAL_ENDS = {"stop", "end_turn", "stop_sequence", "eos", "eos_token", "complete"}
 
@@ -51,6 +59,28 @@ litellm.utils.supports_native_streaming = _streams
 factory._sort_bedrock_assistant_content_blocks = lambda blocks, **_: blocks
 
 
+def _parse_line(self: Any, str_line: str) -> Any:
+    """Some parsers pass over an error in the stream, and the `[DONE]` after it would make half a reply an answer."""
+    chunk = _usual_parse_line(self, str_line)
+    if '"error"' in str_line and (error := (self.string_to_dict_parser(str_line) or {}).get("error")):
+        raise BaseLLMException(500, json.dumps({"error": error}))
+    return chunk
+
+
+def _parse_cohere(self: Any, chunk: dict[str, Any]) -> Any:
+    """litellm looks for the end of a reply in another shape than Cohere's SDK gives it, and so never finds it."""
+    is_end = chunk.get("type") == "message-end"
+    return _usual_parse_cohere(self, {"event": "message-end", "data": chunk} if is_end else chunk)
+
+
+_usual_parse_line = BaseModelResponseIterator._handle_string_chunk
+_usual_parse_cohere = CohereV2ModelResponseIterator.chunk_parser
+BaseModelResponseIterator._handle_string_chunk = _parse_line
+CohereV2ModelResponseIterator.chunk_parser = _parse_cohere
+
+# Savings: work that no option turns off, and that no request of ours needs. tests/services/test_overhead.py counts it.
+
+
 def _nothing(*_: object, **__: object) -> None:
     pass
 
@@ -59,13 +89,18 @@ async def _nothing_awaited(*_: object, **__: object) -> None:
     pass
 
 
-# Work that no option turns off, and that no request of ours needs. litellm is held to one release, and tests count.
+def _as_given(*_: object, input: object, tools: object = None, **__: object) -> tuple[object, object]:
+    return input, tools
+
+
 # These copy, price and describe each request and reply, for logs that nobody reads.
 litellm.utils.update_response_metadata = streaming_handler.get_api_base = _nothing
 litellm_logging.Logging.response_cost_calculator = litellm_logging.Logging.post_call = _nothing
 litellm_logging.Logging.dispatch_success_handlers = _nothing_awaited
 # This copies the whole history to see that it has at most four cache marks. Ours has three.
 litellm.AnthropicConfig._messages_within_cache_control_cap = staticmethod(lambda messages, *_, **__: messages)
+# This searches the whole history for cache marks to remove. Only Claude gets any, and not by the Responses API.
+litellm.OpenAIResponsesAPIConfig.remove_cache_control_flag_from_input_and_tools = _as_given
 # Most routes load a tokenizer, and use it only for replies that are not streamed.
 litellm.main._encoding_cache = SimpleNamespace(encode=lambda *_, **__: [])
 

@@ -1,18 +1,25 @@
 """What a service itself tells of its models: windows, prices and abilities, under the names of litellm's table."""
 
 import asyncio
+import json
 import time
 from collections.abc import Awaitable, Callable
 from typing import Any
 
 from copilot.events import Json
+from copilot.model.endpoint import merged_headers
 from copilot.model.host.environment import is_loopback
 from copilot.model.library import litellm
 from copilot.model.route import Route
 from copilot.model.services.record import Listing
 
-_PATIENCE_SECONDS = 4
+PATIENCE_SECONDS = 4
+GATEWAY_PATIENCE_SECONDS = 1.5  # it may have no list at all, and the user is waiting for an answer
 _KEPT_SECONDS = 600
+_SILENCE_KEPT_SECONDS = 24 * 3600
+_MAX_PAGE_BYTES = 20_000_000
+_SMALLEST_WINDOW = 512
+_HIGHEST_PRICE = 0.005  # dollars for a token; a higher figure is the price of a million
 # In the order of trust: what is loaded comes before what the model could take.
 _WINDOW_FIELDS = (
     *("loaded_context_length", "max_model_len", "n_ctx"),
@@ -33,28 +40,39 @@ async def told_of_model(route: Route) -> Json:
         return await _or_none(_ollama_facts(route, route.name)) or {}
     if route.facts:
         return {}
-    models = await told_of_models(route) or {}
+    models = await _remembered_models(route) or {}
     if len(models) == 1 and (only := next(iter(models.values()))).get("answers_to_any_name"):
         return only
     return models.get(route.name, {})
 
 
-async def told_of_models(route: Route) -> dict[str, Json] | None:
+async def told_of_models(route: Route, patience: float | None = PATIENCE_SECONDS) -> dict[str, Json] | None:
     """The models at the route's endpoint, by their own names. None if it does not say."""
-    if not (reader := _READERS.get(route.service.listing)):
-        return None
-    if is_loopback(_base(route)):  # quick to ask, and often started again with another model
-        return await _or_none(reader(route))
-    asked = repr((route.provider, route.endpoint))
-    if asked not in _kept or _kept[asked][0] < time.monotonic():
-        _kept[asked] = (time.monotonic() + _KEPT_SECONDS, await _or_none(reader(route)))
-    return _kept[asked][1]
+    reader = _READERS.get(route.service.listing)
+    return await _or_none(reader(route), patience) if reader else None
 
 
-async def _or_none(answer: Awaitable[Json]) -> Json | None:
+async def _remembered_models(route: Route) -> dict[str, Json] | None:
+    """As `told_of_models`, but each run of the program need not ask again, least of all where it had to wait."""
+    endpoint = repr((route.provider, route.endpoint))
+    if endpoint in _kept and time.monotonic() < _kept[endpoint][0]:
+        return _kept[endpoint][1]
+    is_gateway = not (route.endpoint.is_home or route.service.is_own_server)
+    try:
+        async with asyncio.timeout(GATEWAY_PATIENCE_SECONDS if is_gateway else PATIENCE_SECONDS):
+            models = await told_of_models(route, patience=None)
+        # A server on this machine is quick to ask, and often started again with another model.
+        seconds = 0 if is_loopback(_base(route)) else _KEPT_SECONDS
+    except TimeoutError:
+        models, seconds = None, _SILENCE_KEPT_SECONDS if is_gateway else _KEPT_SECONDS
+    _kept[endpoint] = (time.monotonic() + seconds, models)
+    return models
+
+
+async def _or_none(answer: Awaitable[Json], patience: float | None = PATIENCE_SECONDS) -> Json | None:
     """A server that lists nothing, or nonsense, may still chat. If it cannot, the first request will say why."""
     try:
-        async with asyncio.timeout(_PATIENCE_SECONDS):
+        async with asyncio.timeout(patience):
             return await answer
     except Exception:
         return None
@@ -69,10 +87,16 @@ async def _get(route: Route, url: str, body: Json | None = None, key_header: str
     if endpoint.key and endpoint.has_key:
         is_bearer = not key_header or endpoint.key_variable in route.service.bearer_keys
         headers |= {"Authorization": f"Bearer {endpoint.key}"} if is_bearer else {key_header: endpoint.key}
-    response = await litellm.module_level_aclient.client.request(
-        "POST" if body else "GET", url, json=body, headers=headers | dict(endpoint.headers), follow_redirects=False
-    )
-    return response.raise_for_status().json()
+    headers = merged_headers(headers, endpoint.headers)
+    client, page = litellm.module_level_aclient.client, bytearray()
+    async with client.stream(
+        "POST" if body else "GET", url, json=body, headers=headers, follow_redirects=False
+    ) as reply:
+        async for piece in reply.raise_for_status().aiter_bytes():
+            page += piece
+            if len(page) > _MAX_PAGE_BYTES:
+                raise ValueError("no list of models is that long")
+    return json.loads(page)
 
 
 async def _openai(route: Route) -> dict[str, Json]:
@@ -99,28 +123,36 @@ def _by_id(page: Json) -> dict[str, Json]:
 def _facts(entry: Json) -> Json:
     """The facts in one entry of a list, whichever service's words it uses."""
     facts: Json = {}
-    sizes = entry | (entry.get("meta") or {})
-    if window := next((size for name in _WINDOW_FIELDS if type(size := sizes.get(name)) is int and size > 0), None):
+    sizes = entry | _part(entry, "meta")
+    if window := next(filter(_is_window, map(sizes.get, _WINDOW_FIELDS)), None):
         facts["max_input_tokens"] = window
-    prices = {ours: _price((entry.get("pricing") or {}).get(theirs)) for theirs, ours in _PRICE_FIELDS.items()}
+    prices = {ours: _price(_part(entry, "pricing").get(theirs)) for theirs, ours in _PRICE_FIELDS.items()}
     facts |= {name: price for name, price in prices.items() if price is not None}
-    if (parameters := entry.get("supported_parameters")) is not None:
+    if isinstance(parameters := entry.get("supported_parameters"), list):
         facts["supports_function_calling"] = "tools" in parameters
-    if modalities := (entry.get("architecture") or {}).get("input_modalities"):
+    if modalities := _part(entry, "architecture").get("input_modalities"):
         facts["supports_vision"] = "image" in modalities
     if entry.get("type") in ("llm", "vlm", "embeddings"):  # LM Studio
         facts |= {"supports_vision": entry["type"] == "vlm", "supports_function_calling": entry["type"] != "embeddings"}
-    if isinstance(abilities := entry.get("capabilities"), dict):
-        facts |= _abilities(abilities)
+    facts |= _abilities(_part(entry, "capabilities"))
     if entry.get("owned_by") == "llamacpp":
         facts |= {"answers_to_any_name": True, "forces_by_name": False}
     return facts
 
 
+def _is_window(size: object) -> bool:
+    return isinstance(size, int) and size >= _SMALLEST_WINDOW
+
+
+def _part(entry: Json, name: str) -> Json:
+    """An object within an entry. Another service may use the same name for something else."""
+    return part if isinstance(part := entry.get(name), dict) else {}
+
+
 def _abilities(abilities: Json) -> Json:
     """In Mistral's words, or in Anthropic's."""
     facts = {f"supports_{name}": abilities[name] for name in ("function_calling", "vision") if name in abilities}
-    if kinds := (abilities.get("thinking") or {}).get("types"):
+    if kinds := _part(abilities, "thinking").get("types"):
         facts["supports_adaptive_thinking"] = kinds["adaptive"]["supported"]
         facts["supports_legacy_thinking"] = kinds["enabled"]["supported"]
     return facts
@@ -128,7 +160,7 @@ def _abilities(abilities: Json) -> Json:
 
 def _price(value: Any) -> float | None:
     try:
-        return price if 0 <= (price := float(value)) < 1 else None  # OpenRouter gives -1 for a price that varies
+        return price if 0 <= (price := float(value)) < _HIGHEST_PRICE else None  # OpenRouter's -1: it varies
     except (TypeError, ValueError):
         return None
 

@@ -68,7 +68,7 @@ async def complete(target: Target, send: Send, learned: Json | None = None, **fi
         arguments = arguments_for(route, request, known)
         if target.is_logged:
             send({"type": "sent", "arguments": {name: arguments[name] for name in arguments if name not in _UNLOGGED}})
-        attempt = Attempt(route, send)
+        attempt = Attempt(route, request.messages, send)
         try:
             reply = await attempt.reply_to(for_litellm(route, arguments))
             break

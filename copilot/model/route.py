@@ -16,6 +16,7 @@ from copilot.model.target import Target
 
 UNKNOWN_WINDOW = 128_000
 OLLAMA_WINDOW = 32_768
+_ALSO_SPEAK_OPENAI = ("openai_like", "custom_openai")  # litellm's list lacks them
 _needs_responses_api = lru_cache(maxsize=64)(needs_responses_api)
 
 
@@ -122,7 +123,7 @@ def _unlisted_service(provider: str, name: str) -> Service:
     model, stem = f"{provider}/{name}", provider.upper()
     _, _, found_key, home = litellm.get_llm_provider(model)
     missing = [key for key in litellm.validate_environment(model)["missing_keys"] if key.endswith("_API_KEY")]
-    speaks_openai = bool(home) or provider in (*litellm.openai_compatible_providers, "openai_like", "custom_openai")
+    speaks_openai = bool(home) or provider in (*litellm.openai_compatible_providers, *_ALSO_SPEAK_OPENAI)
     return Service(
         keys=tuple(dict.fromkeys([*missing, f"{stem}_API_KEY"])),
         # If it has none to complain of, litellm has found the credentials, under whatever name.
@@ -130,6 +131,7 @@ def _unlisted_service(provider: str, name: str) -> Service:
         bases={f"{stem}_API_BASE": "", f"{stem}_BASE_URL": ""},
         home=home,
         needs_base=speaks_openai and not home,  # litellm would send the request to OpenAI
+        may_lose_tools=speaks_openai,
     )
 
 

@@ -83,6 +83,7 @@ class Fake(Server):
         self.pages = {"/token": {"access_token": KEY, "expires_in": 3600}, **_PAGES.get(name, {})}
         self.requests, self.faults, self.given = [], [], {}
         self.connections = 0
+        self.pages_asked = []
         self.client_left = threading.Event()
         super().__init__(_FakeHandler)
 
@@ -136,8 +137,12 @@ class _FakeHandler(Handler):
         self.server.connections += 1
 
     def do_GET(self):
+        self.server.pages_asked.append(self.path)
         page = self.server.pages.get(self.path.partition("?")[0])
+        if callable(page):
+            return page(self)
         self.send_json(200 if page else 404, page or {"error": "not found"})
+        return None
 
     def do_POST(self):
         fake, raw = self.server, self.rfile.read(int(self.headers["Content-Length"]))

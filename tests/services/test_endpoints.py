@@ -200,8 +200,8 @@ def test_ollama_is_asked_for_no_more_than_the_model_takes(serve):
 
 def test_prices_come_from_the_service(serve):
     fake = serve("llama.cpp")
-    fake.pages["/models"] = {"data": [{"id": "coder", "pricing": {"prompt": "0", "completion": "0.5"}}]}
-    assert streamed(model_of(fake)).reply.usage.cost_usd == 3.5
+    fake.pages["/models"] = {"data": [{"id": "coder", "pricing": {"prompt": "0", "completion": "0.001"}}]}
+    assert streamed(model_of(fake)).reply.usage.cost_usd == pytest.approx(0.007)
 
 
 @pytest.mark.parametrize(("api_base", "headers"), [(None, {"OpenAI-Project": "proj_1"}), ("http://gateway.test", {})])

@@ -102,6 +102,10 @@ def test_a_refusal_that_the_conversation_can_mend_has_its_kind(serve, name, repl
         ("gemini", Reply("half", finish="MALFORMED_FUNCTION_CALL")),
         ("gemini", Reply("half", [Call("look")], finish="UNEXPECTED_TOOL_CALL")),
         ("groq", refusal(400, "Failed to call a function.", code="tool_use_failed")),
+        (
+            "vertex",
+            refusal(429, "Quota exceeded for aiplatform.googleapis.com/online_prediction_requests_per_base_model"),
+        ),
         ("mistral", Reply("half", finish="error")),
         ("deepseek", Reply("half", finish="insufficient_system_resource")),
         ("azure-chat", Reply("half", finish="a_reason_from_next_year")),

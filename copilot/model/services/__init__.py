@@ -154,9 +154,11 @@ SERVICES = {
     ),
 }
 EMBEDDED = Service(needs_key=False, is_own_server=True, takes_history_as_is=True, forces_by_name=False)
+# litellm's `ollama/` has no native tool calls, and its `aiohttp_openai/` is OpenAI by way of another HTTP library.
+_BETTER_PREFIXES = {"ollama": "ollama_chat", "aiohttp_openai": "openai"}
 
 
 def provider_prefix(model: str) -> str:
     """What stands before the first slash of a model's name, if it has one."""
     prefix, slash, _ = model.partition("/")
-    return "ollama_chat" if prefix == "ollama" and slash else prefix if slash else ""
+    return _BETTER_PREFIXES.get(prefix, prefix) if slash else ""

@@ -19,7 +19,7 @@ _ADAPTIVE_THINKING = {
     "block_binding": {"prefix_mismatch_behavior": "drop_block"},
 }
 _LONG_THINKING = ("xhigh", "max")
-_PLAIN_FIELDS = ("messages", "tools", "tool_choice", "response_format", "reasoning_effort")
+_PLAIN_FIELDS = ("messages", "tools", "tool_choice", "parallel_tool_calls", "response_format", "reasoning_effort")
 
 
 def arguments_for(route: Route, request: Request, learned: Learned) -> Json:
@@ -102,9 +102,11 @@ def _tools(route: Route, request: Request) -> Json:
     tools, choice = request.tools, request.tool_choice
     if not tools:
         return {}
+    arguments: Json = {}
     if choice not in (AUTO, ANY, NONE) and not route.facts.get("forces_by_name", route.service.forces_by_name):
         tools, choice = [tool for tool in tools if tool["function"]["name"] == choice], ANY
-    arguments: Json = {"tools": [tool | {"function": _function(route, tool["function"])} for tool in tools]}
+        arguments["parallel_tool_calls"] = False  # or a small model may go on calling until its window is full
+    arguments["tools"] = [tool | {"function": _function(route, tool["function"])} for tool in tools]
     if choice != AUTO:
         named = {"type": "function", "function": {"name": choice}}
         arguments["tool_choice"] = {ANY: "required", NONE: "none"}.get(choice, named)

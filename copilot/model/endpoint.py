@@ -19,7 +19,6 @@ from copilot.model.services.record import Service
 from copilot.model.target import Target
 
 NO_KEY = "none"  # given nothing, litellm would look for a key itself, and may settle for OpenAI's
-_VENDOR_KEY = r"sk-(proj|svcacct|admin|ant|or)-|sk-\w{20}T3BlbkFJ|sk-[0-9a-f]{32}$|AIza|gsk_|xai-|csk-"
 
 
 class Endpoint(NamedTuple):
@@ -64,7 +63,7 @@ def endpoint_for(target: Target, service: Service) -> Endpoint:
     if not key and is_home and service.needs_key and not (service.sign_in or target.headers):
         raise ModelError(f"{target.model} needs a key. Set {variable}, or choose another --model.")
     is_elsewhere = bool(target.api_base and service.home) and not is_home
-    is_withheld = is_elsewhere and not target.api_key_env and bool(re.match(_VENDOR_KEY, key))
+    is_withheld = is_elsewhere and not target.api_key_env and _belongs_elsewhere(key, base or "")
     sent = NO_KEY if is_withheld else key or (None if service.sign_in else NO_KEY)
     # The vendor's variables describe the endpoint that the vendor's own tools would use.
     headers = merged_headers({} if is_elsewhere else _headers_in_environment(service), target.headers)
@@ -88,6 +87,12 @@ def _key_variable(target: Target, service: Service, *, is_home: bool) -> str:
     # A bearer token is what gateways take, so it comes first there and last at the vendor's.
     names = sorted(service.keys, key=lambda name: (name in service.bearer_keys) == is_home)
     return next((name for name in names if _value(name)), service.keys[0] if service.keys else "")
+
+
+def _belongs_elsewhere(key: str, base: str) -> bool:
+    """Whether `key` has the format of a vendor whose endpoint `base` is not."""
+    issuers = [vendor for vendor in SERVICES.values() if vendor.key_format and re.match(vendor.key_format, key)]
+    return any(not _is_same_site(base, vendor.home) for vendor in issuers)
 
 
 def _headers_in_environment(service: Service) -> dict[str, str]:

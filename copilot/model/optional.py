@@ -59,6 +59,7 @@ _FIELDS = {
     ),
     "stream_options": _Field([("stream_options",)], r"stream_options|include_usage"),
     "prompt_cache_key": _Field([("prompt_cache_key",), ("extra_body", "prompt_cache_key")], "prompt_cache_key"),
+    "parallel_tool_calls": _Field([("parallel_tool_calls",)], "parallel_tool_calls"),
     "session_id": _Field([("extra_body", "session_id")], "session_id"),
     "store": _Field([("store",)], _as_field("store")),
     "data_collection": _Field([("extra_body", "provider")], r"data.(policy|collection)"),

@@ -35,7 +35,8 @@ def written_as_text(reply: Reply, names: Container[str]) -> Reply:
 
 def _may_be_calls(text: str) -> bool:
     """A quick look, which spares most answers the parsers."""
-    return text.startswith(("<", "{", "[", "```", "functools[")) or text.partition("(")[0].isidentifier()
+    name, bracket, _ = text.partition("(")
+    return text.startswith(("<", "{", "[", "```", "functools[")) or bool(bracket and name.isidentifier())
 
 
 def raw_call(name: str, arguments: Any) -> RawCall:

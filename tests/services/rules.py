@@ -73,8 +73,8 @@ def openrouter(body, given):
         assert detail["text"] == given[detail["signature"]].reply.thoughts[0]
 
 
-def lm_studio(body, given):
-    chat(body, given)
+def lm_studio(body, _):
+    _chat(body, ["parallel_tool_calls"], ["reasoning_content"])
     assert isinstance(body.get("tool_choice", ""), str)
 
 

@@ -71,6 +71,12 @@ def test_where_a_vendors_key_may_go(monkeypatch, api_base, api_key_env, is_sent)
     assert (route("openai/a", api_base, api_key_env=api_key_env).endpoint.key == VENDOR_KEY) is is_sent
 
 
+@pytest.mark.parametrize(("api_base", "is_sent"), [("https://openrouter.ai/api/v1", True), ("https://api.x.ai", False)])
+def test_a_key_in_openais_variable_may_go_to_the_vendor_that_issued_it(monkeypatch, api_base, is_sent):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-or-v1-made-up")
+    assert route("openai/a", api_base).endpoint.has_key is is_sent
+
+
 @pytest.mark.parametrize("name", ["anthropic", "openai", "gemini", "xai", "azure-chat", "bedrock", "ollama", "vllm"])
 def test_headers_are_sent(serve, name):
     streamed(model_of(fake := serve(name), headers={"X-Team": "search"}))

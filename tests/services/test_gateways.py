@@ -107,3 +107,8 @@ def test_text_before_a_lone_closing_tag_is_no_part_of_the_answer(serve):
 def test_an_answer_about_think_tags_is_kept_whole(serve, answer):
     messages = [MESSAGES[0], {"role": "user", "content": "What does strip() do with <think>?"}]
     assert streamed(model_of(serve("vllm", [Reply(answer)])), messages).reply.text == answer
+
+
+def test_llama_cpp_is_held_to_one_forced_call(serve):
+    streamed(model_of(fake := serve("llama.cpp")), tool_choice="look")
+    assert fake.requests[0].body["parallel_tool_calls"] is False

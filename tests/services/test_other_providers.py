@@ -90,3 +90,10 @@ def test_counts_before_a_cut_do_not_make_a_reply_whole(other):
 
     fake = other("together_ai", [Reply("half of a reply " * 9, end_after=4)], wire)
     assert streamed(model_of(fake)).reply.text == "done"
+
+
+def test_a_model_on_bedrock_that_the_table_lacks_gets_the_tools(serve):
+    fake = serve("bedrock")
+    fake.kind = fake.kind._replace(model="bedrock/converse/vendor.new-model-v1:0", rule=lambda *_: None)
+    streamed(model_of(fake))
+    assert fake.requests[0].body["toolConfig"]["tools"][0]["toolSpec"]["name"] == "look"

@@ -10,6 +10,7 @@ SERVICES = {
     "anthropic": Service(
         default_model="anthropic/claude-sonnet-5-5",
         keys=("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
+        key_format="sk-ant-",
         bearer_keys=("ANTHROPIC_AUTH_TOKEN",),
         bases={"ANTHROPIC_API_BASE": "", "ANTHROPIC_BASE_URL": ""},
         home="https://api.anthropic.com",
@@ -21,6 +22,7 @@ SERVICES = {
     "openai": Service(
         default_model="openai/gpt-6.2-sol",
         keys=("OPENAI_API_KEY",),
+        key_format=r"sk-(proj|svcacct|admin)-|sk-\w{20}T3BlbkFJ",
         bases={"OPENAI_BASE_URL": "", "OPENAI_API_BASE": ""},
         home="https://api.openai.com/v1",
         header_variables={"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"},
@@ -30,6 +32,7 @@ SERVICES = {
     "gemini": Service(
         default_model="gemini/gemini-flash-latest",
         keys=("GEMINI_API_KEY", "GOOGLE_API_KEY"),
+        key_format="AIza",
         bases={"GEMINI_API_BASE": "", "GOOGLE_GEMINI_BASE_URL": "/v1beta"},
         home="https://generativelanguage.googleapis.com/v1beta",
         listing=Listing.GEMINI,
@@ -41,6 +44,7 @@ SERVICES = {
     "groq": Service(
         default_model="groq/openai/gpt-oss-120b",
         keys=("GROQ_API_KEY",),
+        key_format="gsk_",
         bases={"GROQ_API_BASE": "", "GROQ_BASE_URL": "/openai/v1"},
         home="https://api.groq.com/openai/v1",
         listing=Listing.OPENAI,
@@ -51,6 +55,7 @@ SERVICES = {
     "openrouter": Service(
         default_model="openrouter/openai/gpt-6.2-sol",
         keys=("OPENROUTER_API_KEY",),
+        key_format="sk-or-",
         bases={"OPENROUTER_API_BASE": "", "OPENROUTER_BASE_URL": ""},
         home="https://openrouter.ai/api/v1",
         listing=Listing.OPENAI,
@@ -62,6 +67,7 @@ SERVICES = {
     "deepseek": Service(
         default_model="deepseek/deepseek-flash",
         keys=("DEEPSEEK_API_KEY",),
+        key_format="sk-[0-9a-f]{32}$",
         bases={"DEEPSEEK_API_BASE": "", "DEEPSEEK_BASE_URL": ""},
         home="https://api.deepseek.com",
         thinking=Thinking.ON_REQUEST,
@@ -79,12 +85,14 @@ SERVICES = {
     "xai": Service(
         default_model="xai/grok-4.7",
         keys=("XAI_API_KEY",),
+        key_format="xai-",
         bases={"XAI_API_BASE": ""},
         home="https://api.x.ai/v1",
         efforts=_THREE_EFFORTS,
     ),
     "cerebras": Service(
         keys=("CEREBRAS_API_KEY",),
+        key_format="csk-",
         bases={"CEREBRAS_API_BASE": "", "CEREBRAS_BASE_URL": "/v1"},
         home="https://api.cerebras.ai/v1",
         refuses=("reasoning_content",),
@@ -104,6 +112,7 @@ SERVICES = {
         sign_in="your AWS credentials (AWS_PROFILE, AWS_ACCESS_KEY_ID or `aws sso login`) and AWS_REGION",
         signs_of_use=("AWS_ACCESS_KEY_ID", "AWS_PROFILE"),
         bases={"AWS_BEDROCK_RUNTIME_ENDPOINT": "", "AWS_ENDPOINT_URL_BEDROCK_RUNTIME": ""},
+        may_lose_tools=True,
     ),
     "vertex_ai": Service(
         sign_in="your Google credentials (`gcloud auth application-default login`) and GOOGLE_CLOUD_PROJECT",

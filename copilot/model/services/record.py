@@ -35,6 +35,7 @@ class Service(NamedTuple):
     # Who may come in. Where several variables are listed, the first that is set counts.
     keys: tuple[str, ...] = ()
     bearer_keys: tuple[str, ...] = ()  # those of `keys` that go in `Authorization`, where the others do not
+    key_format: str = ""  # a pattern for the start of the keys that the vendor issues
     needs_key: bool = True
     sign_in: str = ""  # the other ways to sign in, in words; their credentials are litellm's to find
     signs_of_use: tuple[str, ...] = ()  # variables that show it to be set up, beside its keys and endpoints

@@ -20,11 +20,12 @@ def intent(kind, keywords="shipping fee", rename=()):
 
 
 def edit(old, new, path="fees.py"):
-    return Reply(json.dumps({"plan": "Change it.", "edits": [{"path": path, "old": old, "new": new}]}))
+    edits = [{"path": path, "current_code": old, "updated_code": new}]
+    return Reply(json.dumps({"plan": "Change it.", "edits": edits}))
 
 
-def rewrite(text, path="store.py"):
-    return Reply(json.dumps({"plan": "Change it.", "files": [{"path": path, "updated_file": text}]}))
+def rewrite(text):
+    return edit(STORE.rstrip(), text, "store.py")
 
 
 FETCH = "def fetch(key):\n    return os.environ.get(key)\n"
@@ -152,19 +153,15 @@ def test_a_copy_leaves_the_original(project, abridged):
     assert text_of(project, "store.py") == f"{STORE}\n{FETCH}"
 
 
-def test_a_file_that_was_not_shown_is_not_written_anew(project):
-    assisted = Assisted(project, [intent("edit_code", "home"), rewrite(FEES.replace("4", "5"), "fees.py")])
-    assisted.say("Use USER in home()")
-    assert not assisted.proposals
-
-
-@pytest.mark.parametrize(
-    "script",
-    [[CHANGE, edit("", "print(1)", "bin/hi.py")], [intent("edit_code", ""), rewrite("print(1)", "bin/hi.py")]],
-)
-def test_a_new_file_is_made(project, script):
-    Assisted(project, script).say("Crea bin/hi.py")
+def test_a_new_file_is_made(project):
+    Assisted(project, [CHANGE, edit("", "print(1)", "bin/hi.py")]).say("Crea bin/hi.py")
     assert text_of(project, "bin/hi.py") == "print(1)\n"
+
+
+def test_after_an_empty_quotation_the_schema_demands_one(project):
+    assisted = Assisted(project, [CHANGE, edit("", "5"), RAISE_FEE])
+    assisted.say()
+    assert ["minLength" in request for request in assisted.provider.requests] == [False, False, True]
 
 
 def test_a_renaming_changes_only_the_lines_that_the_model_rewrote(project):
@@ -173,7 +170,8 @@ def test_a_renaming_changes_only_the_lines_that_the_model_rewrote(project):
         "return os.environ.get(key)": "return os.environ.get(key)",
         'return get("HOME")': 'return fetch("HOME")',
     }
-    script = [intent("edit_code", rename=["get", "fetch"]), Reply(json.dumps({"store.py": lines}))]
+    edits = [{"current_code": old, "updated_code": new} for old, new in lines.items()]
+    script = [intent("edit_code", rename=["get", "fetch"]), Reply(json.dumps(dict(enumerate(edits, 1))))]
     Assisted(project, script).say("把 get 改名为 fetch")
     assert text_of(project, "store.py") == STORE.replace(" get(", " fetch(")
 
@@ -203,8 +201,8 @@ def test_an_edit_that_cannot_work_goes_back_to_the_model_unseen(project, miss, t
 
 
 def test_a_path_outside_the_project_is_refused(project):
-    assisted = Assisted(project, [intent("edit_code", "home"), rewrite("x = 1", "../x.py")])
-    assisted.say("Use USER in home()")
+    assisted = Assisted(project, [CHANGE, edit("", "x = 1", "../x.py")])
+    assisted.say("Create ../x.py")
     assert "outside the project" in assisted.provider.requests[2]
 
 

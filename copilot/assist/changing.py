@@ -21,7 +21,7 @@ _CUT_OFF = "That was too long. Give only the lines that change."
 
 class Changing(Policy):
     def __init__(self, workspace: Workspace, form: Form, later_form: Form) -> None:
-        """`form` is for the first reply. It may rest on what the user's message showed, which `later_form` must not."""
+        """`form` is for the first reply, and `later_form` for any further one."""
         self._workspace, self._later_form = workspace, later_form
         self._form: Form | None = form  # None once the server has ignored it
         self._fault: str | None = None  # of the latest reply

@@ -1,7 +1,8 @@
 """All help for small models, as one policy. It stands in for the usual head start.
 
 The model first says what the message wants (intent.py), and is then shown a little code (excerpts.py). A question
-goes on as any turn does. For a change, it fills in a form (forms.py), which becomes a patch (changing.py).
+goes on as any turn does. For a change, it fills in a form (forms.py, renaming.py), which becomes a patch
+(changing.py).
 """
 
 from collections.abc import Generator
@@ -11,8 +12,9 @@ from copilot.agent.policy import Plan, Policy, Ruling, Step
 from copilot.agent.requester import Requester
 from copilot.assist.changing import Changing
 from copilot.assist.excerpts import Excerpts, with_search_words
-from copilot.assist.forms import EditForm, Form, RenameForm, RewriteForm, lines_naming
+from copilot.assist.forms import EditForm, Form
 from copilot.assist.intent import Intent, Kind, intent_of
+from copilot.assist.renaming import RenameForm, lines_naming
 from copilot.cancel import CancelToken
 from copilot.context.finding.passages import Passage
 from copilot.context.head_start import query_of
@@ -25,7 +27,7 @@ from copilot.workspace.files import Workspace
 from copilot.workspace.tree import tree
 
 _CODE_BUDGET, _TREE_BUDGET = 2400, 300  # characters
-_REWRITTEN_CHARS = 1000
+_SHORT_FILE_CHARS = 700
 _ANSWER_HINT = (
     "Answer briefly, with the exact names and values from the code above. Call a tool only if it is not there."
 )
@@ -45,7 +47,8 @@ class Assist(Policy):
         intent = (yield from intent_of(self._requester, self._prompt.text, earlier)) if self._leads else None
         wants_change = intent and intent.kind is Kind.CHANGE and self._may_edit()
         if intent and wants_change and (lines := self._lines_to_rename(intent)):
-            return message._replace(hint=self._begin(RenameForm(lines), EditForm(lines)))
+            renaming = RenameForm(lines)
+            return message._replace(context=renaming.shown, hint=self._begin(renaming, EditForm(lines, renames=True)))
 
         # A character for each free token is about a quarter of what is free.
         budget = min(_CODE_BUDGET, self._requester.free_tokens - tokens_of(message))
@@ -53,7 +56,8 @@ class Assist(Policy):
         sought = with_search_words(self._prompt, intent.keywords if intent else "", earlier)
         if wants_change:
             passages = yield from excerpts.to_edit(sought)
-            hint = self._begin(*self._forms_for(passages, sought))
+            form = self._edit_form(passages, sought)
+            hint = self._begin(form, form)
         else:
             passages = [] if query_of(self._prompt).is_small_talk else (yield from excerpts.to_read(sought))
             is_question = intent and intent.kind is Kind.QUESTION and not self._prompt.attached
@@ -75,12 +79,11 @@ class Assist(Policy):
         names = [name for name in dict.fromkeys(intent.rename) if name.isidentifier() and name in self._prompt.text]
         return lines_naming(self._workspace, names[0], self._cancel) if len(names) == 2 else {}
 
-    def _forms_for(self, passages: list[Passage], sought: Prompt) -> tuple[Form, Form]:
+    def _edit_form(self, passages: list[Passage], sought: Prompt) -> EditForm:
         named = [mention.path for mention in query_of(sought).mentions]  # they may be files to create
-        edits = EditForm([*(passage.path for passage in passages), *sought.paths, *named])
-        short = [passage.path for passage in passages if passage.is_whole and len(passage.text) <= _REWRITTEN_CHARS]
-        is_best_short = not passages or passages[-1].path in short
-        return RewriteForm(short) if is_best_short and not sought.paths else edits, edits
+        whole = {passage.path: passage.text for passage in passages if passage.is_whole}
+        short = {path: text for path, text in whole.items() if len(text) <= _SHORT_FILE_CHARS}
+        return EditForm([*(passage.path for passage in passages), *sought.paths, *named], short)
 
     def _begin(self, form: Form, later_form: Form) -> str:
         """Returns what to tell the model of the form."""

@@ -7,6 +7,7 @@ from copilot.model.protocol import Reply
 from copilot.model.text_calls import strict_loads
 
 TEXT: Json = {"type": "string"}
+SOME_TEXT: Json = TEXT | {"minLength": 1}
 
 
 def record(properties: dict[str, Json]) -> Json:
@@ -24,7 +25,9 @@ def fitting(reply: Reply, schema: Json) -> Json | None:
 
 
 def _has_shape(value: Any, schema: Json) -> bool:
-    match schema["type"]:
+    match schema.get("type"):
+        case None:
+            return any(_has_shape(value, choice) for choice in schema["anyOf"])
         case "object":
             parts = schema["properties"].items()
             return isinstance(value, dict) and all(_has_shape(value.get(name), part) for name, part in parts)

@@ -40,6 +40,7 @@ _TASK = (
     "answer, an explanation, a review or a summary. keywords: a few English words to search the code for. "
     "rename: the old and the new name, only if they want a function, class or variable renamed."
 )
+_EARLIER = "(Their message before: {})\n"
 _EXAMPLES = {
     "¿Cuánto dura una sesión?": Intent(Kind.QUESTION, "session duration timeout"),
     "parse_date fails on empty input, can you fix it?": Intent(Kind.CHANGE, "parse date empty"),
@@ -48,6 +49,7 @@ _EXAMPLES = {
     "Add is_even(n) beside is_odd. It returns true for even n.": Intent(Kind.CHANGE, "is odd even"),
     "Describe the login flow": Intent(Kind.QUESTION, "login password"),
     "Die Warteschlange fasst jetzt 50 Aufträge statt 20.": Intent(Kind.CHANGE, "queue size capacity jobs"),
+    _EARLIER.format("/plan cache the avatars") + "OK, go ahead.": Intent(Kind.CHANGE, "cache avatar"),
     "Exports only hold published posts. Which function drops the drafts?": Intent(Kind.QUESTION, "export draft"),
 }
 
@@ -61,7 +63,7 @@ def intent_of(requester: Requester, message: str, earlier: str) -> Generator[Eve
     for example, intent in _EXAMPLES.items():
         messages.append({"role": "user", "content": example})
         messages.append({"role": "assistant", "content": json.dumps(intent._asdict())})
-    before = f"(Their message before, already dealt with: {one_line(earlier, _EARLIER_CHARS)})\n" if earlier else ""
+    before = _EARLIER.format(one_line(earlier, _EARLIER_CHARS)) if earlier else ""
     messages.append({"role": "user", "content": before + one_line(message, _MESSAGE_CHARS)})
     try:
         reply = yield from requester.aside(Request(messages, [], reply_schema=_SCHEMA))

@@ -22,6 +22,7 @@ class Terminal:
         self.screen.write_process_input = self.send  # answers the editor's question about the cursor
         self._stream = pyte.ByteStream(self.screen)
         self.raw = b""
+        self._lines = None  # slow to work out, so kept until more output comes
         self.process = subprocess.Popen(command, cwd=cwd, env=env, preexec_fn=lambda: os.login_tty(slave))
         os.close(slave)
 
@@ -32,15 +33,23 @@ class Terminal:
         return b""
 
     def pump(self, seconds=0.02):
-        self.raw += (data := self.read(seconds))
-        self._stream.feed(data)
+        if data := self.read(seconds):
+            self.raw += data
+            self._stream.feed(data)
+            self._lines = None
         return data
 
     @property
     def lines(self):
-        columns = range(self.screen.columns)
-        scrolled = ["".join(row[x].data for x in columns) for row in self.screen.history.top]
-        return [line.rstrip() for line in scrolled + self.screen.display]
+        if self._lines is None:
+            screen, columns = self.screen, range(self.screen.columns)
+            rows = [*screen.history.top, *(screen.buffer[y] for y in range(screen.lines))]
+            self._lines = ["".join(row[x].data for x in columns).rstrip() for row in rows]
+        return self._lines
+
+    @property
+    def _from_cursor(self):
+        return self.lines[self.screen.cursor.y - self.screen.lines :]
 
     @property
     def text(self):
@@ -62,7 +71,7 @@ class Terminal:
 
     def at_prompt(self):
         """Whether the REPL has an empty prompt and nothing to do."""
-        line, *below = self.screen.display[self.screen.cursor.y :]
+        line, *below = self._from_cursor
         return self.is_editing and line.strip() == "›" and any("/help" in status for status in below)
 
     @property
@@ -89,7 +98,7 @@ class Terminal:
 
     @property
     def current_line(self):
-        return self.screen.display[self.screen.cursor.y].rstrip()
+        return self._from_cursor[0]
 
     def enter(self, text):
         """Type a message at the REPL's prompt."""
@@ -103,6 +112,12 @@ class Terminal:
         while self.pump(0):
             pass
         return self.process.returncode
+
+    def hang_up(self):
+        """As when the terminal's window is closed."""
+        with open(os.devnull) as nothing:
+            os.dup2(nothing.fileno(), self._master)
+        self.process.wait(30)
 
     def close(self):
         self.process.kill()

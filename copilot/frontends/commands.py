@@ -39,6 +39,12 @@ def invocation(text: str) -> Invocation | None:
     return Invocation(found[1], found[2] or "") if found else None
 
 
+def takes_no_attachments(text: str) -> bool:
+    """Whether `text` is a command whose arguments are no words for the model."""
+    invoked = invocation(text)
+    return invoked is not None and invoked.name in COMMANDS and invoked.name != "plan"
+
+
 def available(conversation: Conversation) -> tuple[dict[str, Command], list[str]]:
     """These commands, then the team's own and the skills. Also a line for each file that was skipped."""
     recipes, faults = custom.commands(conversation.workspace)
@@ -69,8 +75,10 @@ def as_turn(conversation: Conversation, prompt: Prompt, options: TurnOptions) ->
     if name == "review":
         diff = conversation.look("read_file", path=".", git="diff", revision=arguments or None).content
         return expanded._replace(text=_REVIEW).with_text("diff", diff), options._replace(read_only=True)
+    if name in BUILT_IN:
+        return prompt, options
     recipes, faults = custom.commands(conversation.workspace)
-    if name in recipes and name not in BUILT_IN:
+    if name in recipes:
         return expanded._replace(text=recipes[name].filled(arguments)), options
     if name in faults:
         raise UsageError(faults[name])

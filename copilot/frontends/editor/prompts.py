@@ -7,18 +7,22 @@ import base64
 import os
 import re
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 from acp import schema
 
 from copilot.context.prompt import Prompt
 from copilot.conversation import Conversation
 from copilot.errors import Refusal, UsageError
+from copilot.frontends import commands
 from copilot.workspace.files import Workspace
 
 
 def prompt_from(blocks: list[Any], conversation: Conversation) -> tuple[Prompt, list[str]]:
     """The prompt, and a line for each attachment that was left out."""
+    typed = " ".join(block.text.strip() for block in blocks if isinstance(block, schema.TextContentBlock)).strip()
+    if commands.takes_no_attachments(typed):  # a file's name must not become an argument, least of all of `/check`
+        return Prompt(typed), []
     conversation.workspace.visibility.refresh(index=True)
     prompt, words, remarks = Prompt(""), [], []
     for block in blocks:
@@ -43,15 +47,20 @@ def prompt_from(blocks: list[Any], conversation: Conversation) -> tuple[Prompt, 
     return prompt._replace(text=text), remarks
 
 
+def _path_in(uri: str) -> str | None:
+    """The path that an address names, if it names one. Not every editor puts `file://` before it."""
+    if not re.match(r"[A-Za-z][A-Za-z0-9+.-]*:", uri):
+        return uri.partition("#L")[0]
+    address = re.match(r"(?i)file:(?://[^/]*)?([^?#]*)", uri)
+    return unquote(address[1], errors="surrogateescape") if address else None
+
+
 def _name(uri: str, workspace: Workspace) -> str:
     """A file's path, from the root if it is in the project. Any other resource keeps its address."""
-    try:
-        parts = urlsplit(uri)
-    except ValueError:
+    given = _path_in(uri)
+    if given is None or "\0" in given:
         return uri
-    if parts.scheme != "file" or "%00" in uri or "\0" in uri:
-        return uri
-    path = os.path.normpath(unquote(parts.path))
+    path = os.path.normpath(workspace.root / given)
     folder, name = os.path.split(path)
     inside = f"{workspace.root}/"
     return (path if path.startswith(inside) else os.path.join(os.path.realpath(folder), name)).removeprefix(inside)
@@ -59,7 +68,7 @@ def _name(uri: str, workspace: Workspace) -> str:
 
 def _attached(prompt: Prompt, resource: Any, name: str, conversation: Conversation) -> Prompt:
     workspace = conversation.workspace
-    is_file = resource.uri.startswith("file:")
+    is_file = _path_in(resource.uri) is not None
     if isinstance(resource, schema.ResourceContentBlock):  # only a link
         return _with_linked(prompt, resource.uri, name, conversation) if is_file else prompt
     if is_file:

@@ -82,6 +82,16 @@ class Settings(NamedTuple):
     log: Annotated[str | None, _TEXT] = None
     origins: Mapping[str, str] = {}  # for each key that was set, where
     profiles: tuple[str, ...] = ()  # the names that the file defines
+    other_key_variables: tuple[str, ...] = ()  # each `api_key_env` of the file, in use or not
+
+    @property
+    def writes_unasked(self) -> bool:
+        return self.yes and not self.read_only
+
+    @property
+    def key_variables(self) -> list[str]:
+        """The environment variables that are known to hold keys."""
+        return list(filter(None, [self.api_key_env, *self.other_key_variables]))
 
 
 KINDS: dict[str, _Kind] = {
@@ -105,23 +115,28 @@ def load(flags: Mapping[str, Any]) -> Settings:
     from_file, profiles = _read_file()
     from_caller = dict(_from_variables()) | dict(_from_flags(flags))
     chosen = (from_file | from_caller).get("profile")
+    variables = [table["api_key_env"].value for table in (from_file, *profiles.values()) if "api_key_env" in table]
     if chosen:
         from_file = _overridden(from_file, _profile(profiles, chosen))
-    return _settings(from_file | from_caller, tuple(profiles))
+    return _settings(from_file | from_caller)._replace(profiles=tuple(profiles), other_key_variables=tuple(variables))
 
 
 def with_profile(settings: Settings, name: str) -> Settings:
-    """`settings` as they are now, overridden by a profile."""
+    """`settings` as they are now, with a profile in the place of the last. The endpoint stays, unless it names one."""
     chosen = _Given(name, "/model")
-    profile = _profile(_read_file()[1], chosen)
+    from_file, profiles = _read_file()
     current = {key: _Given(getattr(settings, key), settings.origins.get(key, "")) for key in KINDS}
-    return _settings(_overridden(current, profile) | {"profile": chosen}, settings.profiles)
+    for key, given in profiles.get(settings.profile or "", {}).items():
+        if key not in ENDPOINT_KEYS and current[key] == given:
+            current[key] = from_file.get(key, _Given(Settings._field_defaults[key], ""))
+    switched = _settings(_overridden(current, _profile(profiles, chosen)) | {"profile": chosen})
+    return switched._replace(profiles=settings.profiles, other_key_variables=settings.other_key_variables)
 
 
-def _settings(given: dict[str, _Given], profiles: tuple[str, ...]) -> Settings:
+def _settings(given: dict[str, _Given]) -> Settings:
     values = {key: value for key, (value, _) in given.items()}
     origins = {key: origin for key, (_, origin) in given.items() if origin}
-    return Settings(**values, origins=origins, profiles=profiles)
+    return Settings(**values, origins=origins)
 
 
 def _profile(profiles: dict[str, dict[str, _Given]], chosen: _Given) -> dict[str, _Given]:

@@ -7,15 +7,15 @@ used from any other.
 import contextlib
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from copilot.agent import sessions
 from copilot.agent.history import History
-from copilot.agent.messages import AssistantMessage, Message, UserMessage, opens_turn
+from copilot.agent.messages import Message, UserMessage, opens_turn
 from copilot.agent.policy import Stop
-from copilot.agent.requester import Requester
+from copilot.agent.requester import Requester, drained
 from copilot.agent.sessions import Session
 from copilot.agent.transcript import transcript
 from copilot.answers import unmasked
@@ -25,6 +25,7 @@ from copilot.context.commands import home_skill_folders
 from copilot.context.prompt import Prompt
 from copilot.errors import CopilotError, ExitCode, Interrupted, UsageError
 from copilot.events import Ask, Done, Event, Events, Notice, Proposal, Said, Status, Usage, Waiting
+from copilot.failures import as_failure
 from copilot.masking.masker import Masker
 from copilot.model.protocol import Model
 from copilot.system.processes import Ran
@@ -67,8 +68,7 @@ class Conversation:
         self._cancel = CancelToken()
         self._model, self._remarks = setup.open_model(setup.settings, self._cancel)
         self._model.start()
-        key_variables = [setup.settings.api_key_env] if setup.settings.api_key_env else []
-        masker = Masker(enabled=setup.settings.mask_secrets, variables=key_variables)
+        masker = Masker(enabled=setup.settings.mask_secrets, variables=setup.settings.key_variables)
         self.workspace = Workspace(setup.root, masker, [*setup.added, *home_skill_folders()])
         if setup.unsaved_text:
             self.workspace.unsaved_text = setup.unsaved_text
@@ -76,7 +76,7 @@ class Conversation:
         self._usage = Usage()
         self._told: set[str] = set()
         self._requester: Requester | None = None
-        self._history = History(Session(setup.root, saves=setup.saves), masker)
+        self._history = History(self._new_session(), masker)
         if session_id:
             self.resume(session_id)
 
@@ -102,10 +102,6 @@ class Conversation:
         return transcript(self.messages)
 
     @property
-    def last_reply(self) -> AssistantMessage | None:
-        return next((m for m in reversed(self._history.messages) if isinstance(m, AssistantMessage)), None)
-
-    @property
     def meter(self) -> Meter:
         requester = self._requester
         traits = requester.traits if requester else self._model.known_traits
@@ -121,7 +117,7 @@ class Conversation:
 
     def warm(self) -> None:
         """Wait until the model is ready. Any thread may call this. The first turn reports a failure."""
-        with contextlib.suppress(CopilotError):
+        with contextlib.suppress(Exception):
             self._model.fetch_traits(CancelToken())
 
     # Work, which `cancel` stops.
@@ -145,42 +141,46 @@ class Conversation:
 
     def take_queued(self) -> list[Prompt]:
         """The prompts given to `steer` that have not joined, as the turn ended first."""
-        taken = []
-        with contextlib.suppress(IndexError):
-            while True:
-                taken.append(self._inbox.popleft())
-        return taken
+        return list(drained(self._inbox))
 
     def _turn(self, prompt: Prompt, options: TurnOptions) -> Events:
         yield from map(Notice, self.take_remarks())
         yield Waiting("Starting")
         try:
-            parties = Parties(self._settings, self.workspace, self._ready_requester(), self._setup.ask, self._cancel)
-        except CopilotError as error:
-            yield Done(Status.ERROR, error.exit_code, error=str(error), interrupted=isinstance(error, Interrupted))
-            return
+            done = yield from self._run_turn(prompt, options)
+        except Exception as error:
+            failure = as_failure(error)
+            done = Done(Status.ERROR, failure.exit_code, error=str(failure), interrupted=isinstance(error, Interrupted))
+        yield from self._closing_notices()
+        yield done._replace(session=self.session_id if self.is_saved else None)
+
+    def _run_turn(self, prompt: Prompt, options: TurnOptions) -> Generator[Event, None, Done]:
+        requester, was_saved = self._ready_requester(), self.is_saved
+        parties = Parties(self._settings, self.workspace, requester, self._setup.ask, self._cancel)
         turn_id = f"{time.time_ns():020d}"
-        turn = Turn(parties, options, turn_id)
+        turn = Turn(parties, options, turn_id, writes_unasked=lambda: self._settings.writes_unasked)
         yield from (Notice(remark) for remark in turn.remarks if remark not in self._told)
         self._told.update(turn.remarks)
         ending: Stop | CopilotError
         try:
             ending = yield from turn.run(prompt)
-        except CopilotError as error:
-            ending = error
+        except Exception as error:  # the outcome still says what was written and spent
+            ending = as_failure(error)
         done = turn.outcome(ending)
         if done.exit_code == ExitCode.USAGE and not done.steps:
-            self._withdraw(turn_id)
+            self._withdraw(turn_id, was_saved=was_saved)
         if options.in_memory and done.changed:
             self._history.note("The edits above were only shown to the user as a diff, and were not written.")
-        yield from self._closing_notices()
-        yield done._replace(session=self.session_id if self.is_saved else None)
+        return done
 
-    def _withdraw(self, turn_id: str) -> None:
+    def _withdraw(self, turn_id: str, *, was_saved: bool) -> None:
         """Forget a request that the model cannot take, or it would be in the way of the next."""
         for position, message in enumerate(self._history.messages):
             if isinstance(message, UserMessage) and message.turn == turn_id:
+                if not was_saved:  # or `--continue` would open a session with nothing in it
+                    self._history.session.discard()
                 self._history.replace(self._history.messages[:position])
+                return
 
     def _ready_requester(self) -> Requester:
         """The requester, with its count of usage started anew."""
@@ -198,8 +198,6 @@ class Conversation:
             yield Notice(f"Masked {counted(masked, 'secret')}.")
         if error := self._history.session.error:
             yield Notice(f"The session could not be saved: {error.strerror}.", important=True)
-        if self._setup.interactive:
-            self._history.session.mark_as_interactive()
 
     def compact(self, focus: str = "") -> Events:
         focus = self.workspace.masker.mask(focus, supplied=True)
@@ -231,7 +229,7 @@ class Conversation:
     # Settings.
 
     def set_mode(self, *, read_only: bool | None = None, yes: bool | None = None) -> None:
-        """Takes effect with the next turn."""
+        """Whether to ask about a patch changes at once, and the tools on offer with the next turn."""
         settings = self._settings
         self._settings = settings._replace(
             read_only=settings.read_only if read_only is None else read_only, yes=settings.yes if yes is None else yes
@@ -250,6 +248,10 @@ class Conversation:
         self._drop_requester()
         self._settings, self._model = settings, model
         self._remarks += remarks
+        # Masking is never switched off, since the placeholders said so far would then be written to files.
+        if settings.mask_secrets and not self.workspace.masker.enabled:
+            self.workspace.masker.enabled = True
+            self._history = History(self._history.session, self.workspace.masker, self._history.messages)
 
     # Sessions.
 
@@ -258,13 +260,18 @@ class Conversation:
         self._history.session.reserve()
 
     def clear(self) -> None:
-        self._open(Session(self._setup.root, saves=self._setup.saves), [])
+        self._open(self._new_session(), [])
+
+    def _new_session(self) -> Session:
+        return Session(self._setup.root, saves=self._setup.saves, interactive=self._setup.interactive)
 
     def resume(self, start_of_id: str) -> None:
         session_id = sessions.named(self._setup.root, start_of_id)
         if session_id == self.session_id:
             return
-        session, messages, remarks = sessions.resume(self._setup.root, session_id, saves=self._setup.saves)
+        session, messages, remarks = sessions.resume(
+            self._setup.root, session_id, saves=self._setup.saves, interactive=self._setup.interactive
+        )
         self._open(session, messages)
         if session.id != session_id:
             session.replace(self._history.messages)

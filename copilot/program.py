@@ -4,6 +4,7 @@ import os
 import sys
 
 from copilot.errors import CopilotError, ExitCode
+from copilot.failures import as_failure
 from copilot.frontends import quick_start
 from copilot.system import signals
 
@@ -51,6 +52,5 @@ def _dispatch(arguments: list[str]) -> int:
         return cli.dispatch(arguments)
     except BrokenPipeError:
         raise
-    except OSError as error:
-        where = f": {error.filename}" if error.filename else ""
-        raise CopilotError(f"{error.strerror or error}{where}.") from None
+    except Exception as error:
+        raise as_failure(error) from None

@@ -1,6 +1,6 @@
 """One turn put together: its tools, its policies in order, and the outcome that they add up to."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from typing import TYPE_CHECKING, NamedTuple
 
 from copilot.agent.gate import Author, Gate
@@ -57,10 +57,13 @@ def tool_context(workspace: Workspace, traits: Traits, cancel: CancelToken) -> C
 
 
 class Turn:
-    def __init__(self, parties: Parties, options: TurnOptions, turn_id: str) -> None:
+    def __init__(
+        self, parties: Parties, options: TurnOptions, turn_id: str, writes_unasked: Callable[[], bool]
+    ) -> None:
+        """`writes_unasked` is asked at each patch, since an editor's user can change the mode during a turn."""
         self._parties, self._options, self._id = parties, options, turn_id
         settings, workspace, requester, ask, cancel = parties
-        self._gate = Gate(workspace, ask, Author(requester.history.session.id, turn_id), cancel, yes=settings.yes)
+        self._gate = Gate(workspace, ask, Author(requester.history.session.id, turn_id), cancel, writes_unasked)
         self._tools = self._choose_tools()
         self._policies: list[Policy] = []
 
@@ -78,7 +81,7 @@ class Turn:
         if self._parties.settings.read_only or self._options.read_only:
             del tools[PATCH_TOOL]
         if self._options.answer:
-            tools |= self._options.answer.offered(strict=traits.strict_tools)
+            tools |= self._options.answer.offered(self._parties.workspace.masker, strict=traits.strict_tools)
         return tools
 
     def _choose_policies(self, prompt: Prompt, runner: Runner) -> list[Policy]:

@@ -4,6 +4,7 @@ import threading
 
 import pytest
 
+from copilot.config import settings_file
 from copilot.context.prompt import Prompt
 from copilot.errors import UsageError
 from copilot.events import Checked, Decision, Done, Notice, Status, Steered, Text, ToolCall, Verdict, Waiting
@@ -164,3 +165,30 @@ def test_the_window_is_known_only_once_the_model_is_ready(project):
     threading.Thread(target=conversation.warm).start()
     until(lambda: conversation.meter.window == 5000)
     assert isinstance(turn(conversation)[-1], Done)
+
+
+@pytest.mark.parametrize("mode", [{"yes": False}, {"read_only": True}])
+def test_leaving_the_yes_mode_counts_at_once(project, mode):
+    conversation = project.converse(project.serve([edit("", "x")]), yes=True)
+    for event in conversation.send(Prompt("go")):
+        if isinstance(event, ToolCall):
+            conversation.set_mode(**mode)
+    assert project.files() == {}
+
+
+def test_a_profile_that_masks_does_so_for_what_was_said_before(project):
+    project.write({settings_file(): "[profiles.open]\nmask_secrets = false\n[profiles.work]\nmax_steps = 9"})
+    conversation = project.converse(provider := project.serve(), profile="open")
+    turn(conversation, TOKEN)
+    conversation.switch_model("work")
+    turn(conversation, f"again {TOKEN}")
+    assert [TOKEN in request for request in provider.requests] == [True, False]
+
+
+def test_the_key_of_a_profile_is_masked_after_a_switch_to_it(project, monkeypatch):
+    monkeypatch.setenv("GATEWAY", key := "correcthorsebatterystaple")
+    project.write({settings_file(): '[profiles.work]\napi_key_env = "GATEWAY"'})
+    conversation = project.converse(provider := project.serve())
+    conversation.switch_model("work")
+    turn(conversation, f"try {key}")
+    assert key not in provider.requests[0]

@@ -2,9 +2,11 @@
 
 import base64
 import json
+import shutil
 
 import pytest
 
+from copilot.folders import project_state
 from tests.conftest import until
 from tests.editor import Editor, ProtocolError, selected
 from tests.wires import Call, Reply
@@ -237,3 +239,31 @@ def test_no_mcp_server_is_started(project, start):
     editor.prompt(editor.call("session/new", cwd=str(project.root), mcpServers=[server])["sessionId"], "go")
     assert "no MCP servers" in editor.text()
     assert "ran" not in project.files()
+
+
+def test_an_open_file_is_no_argument_of_a_command(project, start):
+    project.write({"a;touch ran": "x"})
+    opened = {"type": "resource_link", "name": "a", "uri": (project.root / "a;touch ran").as_uri()}
+    editor, session, _ = start([edit()])
+    editor.prompt(session, "/check true", opened)
+    editor.prompt(session, "go")
+    assert "ran" not in project.files()
+    editor.prompt(session, "/undo", opened)
+    assert project.files()["a.txt"] == b"one\n"
+
+
+def test_a_hidden_file_is_left_out_however_its_address_is_written(project, start):
+    addresses = [f"{project.root}/.env", f"FILE://{project.root}/.env", ".env"]
+    editor, session, provider = start()
+    blocks = [{"type": "resource", "resource": {"uri": uri, "text": "hidden-words"}} for uri in addresses]
+    editor.prompt(session, "explain", *blocks)
+    assert "hidden-words" not in provider.requests[0]
+
+
+def test_a_failure_of_the_disk_is_an_error_that_names_it(project, start):
+    editor, _, _ = start()
+    loop = project_state(project.root, "sessions")
+    shutil.rmtree(loop)
+    loop.symlink_to(loop)
+    with pytest.raises(ProtocolError, match="symbolic links"):
+        editor.call("session/list", cwd=str(project.root))

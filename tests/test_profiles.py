@@ -70,3 +70,9 @@ def test_a_key_put_in_the_place_of_its_variable_is_not_echoed():
     with pytest.raises(UsageError) as refusal:
         config.load({"api_key_env": "sk-made-up"})
     assert "made-up" not in str(refusal.value)
+
+
+def test_a_profile_does_not_keep_the_modes_of_the_one_before(project):
+    project.write({config.settings_file(): f"{FILE}\n[profiles.trusted]\nyes = true\nmax_steps = 99"})
+    settings = config.with_profile(chosen_at_start("trusted"), "deep")
+    assert (settings.yes, settings.max_steps) == (False, 7)

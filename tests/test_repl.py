@@ -443,3 +443,14 @@ def test_sigterm_ends_the_repl_and_restores_the_terminal(project, entry, shown):
     terminal.process.send_signal(signal.SIGTERM)
     assert terminal.exit_code() == 143
     assert terminal.is_restored
+
+
+def test_continue_finds_a_session_that_was_killed_in_its_first_turn(project):
+    provider, terminal = repl(project, Reply("done"), Reply("endless " * 9, hang_after=2))
+    run(terminal, "the zebra", "/clear")
+    terminal.enter("the walrus")
+    terminal.until(lambda: len(provider.requests) == 2)
+    terminal.process.kill()
+    terminal.process.wait()
+    _, terminal = repl(project, flags=["-c"])
+    assert "› the walrus" in terminal.lines

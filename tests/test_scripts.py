@@ -3,12 +3,15 @@
 import json
 import re
 import signal
+from itertools import groupby
 
 import pytest
 
 from copilot.frontends.script.plain import first_fenced_block
 from tests.conftest import until
 from tests.wires import Call, Reply
+
+TOKEN = "ghp_" + "aB3dE5fG7hJ9kL1mN2pQ4rS6tU8vW0xYz1C3"
 
 
 @pytest.mark.parametrize(
@@ -24,7 +27,8 @@ def test_wrong_usage_is_exit_2_and_still_one_object(project, arguments):
 
 def test_a_retry_event_voids_the_text(project):
     lines = project.ask([Reply("half " * 30, end_after=3), Reply("whole")], "--events").out.splitlines()
-    assert [json.loads(line)["type"] for line in lines] == ["text", "text", "retry", "text", "done"]
+    runs_of_one_type = groupby(json.loads(line)["type"] for line in lines)
+    assert [kind for kind, _ in runs_of_one_type] == ["text", "retry", "text", "done"]
 
 
 def test_outside_text_is_raw_on_a_pipe_and_harmless_on_stderr(project):
@@ -219,3 +223,28 @@ def test_a_plain_ask_imports_nothing_heavy(project):
         "jsonschema",
         "yaml",
     }
+
+
+def echoing_the_last_word(request):
+    prompt = request.body["messages"][1]["content"]
+    return Reply(calls=[Call("answer", {"value": prompt.split()[-1]})])
+
+
+@pytest.mark.parametrize(("rule", "code"), [({"pattern": "^ghp_"}, 0), ({"maxLength": 30}, 1), ({"const": TOKEN}, 0)])
+def test_a_schema_holds_for_the_answer_with_its_secrets_back(project, rule, code):
+    project.write({"s.json": json.dumps({"type": "string"} | rule)})
+    run = project.ask(echoing_the_last_word, "--schema", "s.json", prompt=f"repeat {TOKEN}")
+    assert (run.code, run.out) == (code, "" if code else f'"{TOKEN}"\n')
+    assert TOKEN not in run.requests[-1]
+
+
+@pytest.mark.parametrize("flag", ["--check", "-m", "-f", "--resume", "--log", "--tool-choice", "--profile", "--"])
+def test_bytes_that_are_no_text_in_an_argument_are_no_crash(project, flag):
+    run = project.ask([], "--json", flag, "openai/\udcff\x1b", prompt="caf\udce9")
+    assert "bug" not in (run.json["error"] or "")
+
+
+def test_a_refused_request_does_not_displace_the_last_session(project):
+    project.ask([], prompt="the zebra")
+    assert project.ask(lambda _: Reply("prompt is too long", status=400), prompt="word " * 999).code == 2
+    assert "the zebra" in project.ask([], "-c").requests[0]

@@ -191,9 +191,8 @@ def test_a_session_is_named_by_any_unique_start_of_its_id(project):
 
 
 def test_a_script_does_not_displace_the_interactive_session(project):
-    session = Session(project.root)
+    session = Session(project.root, interactive=True)
     session.append(UserMessage("mine"))
-    session.mark_as_interactive()
     session.close()
     scripted = project.ask([], "--json").json["session"]
     assert sessions.latest(project.root, interactive=True) == session.id

@@ -1,7 +1,7 @@
 """The one place between planning a change and writing it."""
 
 import contextlib
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from copilot.agent.policy import Shortfall
@@ -40,12 +40,20 @@ class Gate:
     Most turns write nothing, so the code that describes and writes changes is imported by the first that does.
     """
 
-    def __init__(self, workspace: Workspace, ask: Ask, author: Author, cancel: CancelToken, *, yes: bool) -> None:
-        self._workspace, self._ask, self._author, self._cancel, self._yes = workspace, ask, author, cancel, yes
+    def __init__(
+        self, workspace: Workspace, ask: Ask, author: Author, cancel: CancelToken, writes_unasked: Callable[[], bool]
+    ) -> None:
+        self._workspace, self._ask, self._author, self._cancel = workspace, ask, author, cancel
+        self._writes_unasked = writes_unasked
+        self._is_turn_approved = False
         self._journal: Journal | None = None
         self._unwritten: dict[str, list[_Unwritten]] = {}  # by path
         self._last_decline: str | None = None
         self.writes = 0
+
+    @property
+    def _yes(self) -> bool:
+        return self._is_turn_approved or self._writes_unasked()
 
     @property
     def changed(self) -> list[str]:
@@ -103,7 +111,7 @@ class Gate:
                 return Decision(Verdict.DECLINED)
             loosening = self._loosening_warnings(review)
         self._last_decline = None
-        self._yes |= decision.verdict is Verdict.APPROVED_FOR_TURN
+        self._is_turn_approved |= decision.verdict is Verdict.APPROVED_FOR_TURN
         if decision.verdict is Verdict.PICKED:
             review.pick(decision.kept)
         return decision if review.changes else Decision(Verdict.DECLINED, decision.reason)

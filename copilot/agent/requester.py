@@ -3,7 +3,7 @@
 import contextlib
 import json
 from collections import deque
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from typing import NamedTuple
 
 from copilot.agent.calls import checked
@@ -47,8 +47,7 @@ class Requester:
         return _request_limit(self.traits.window) - self.fixed_tokens
 
     def request(self, plan: Plan) -> Generator[Event, None, Reply]:
-        while self._inbox and not plan.is_last:
-            prompt = self._inbox.popleft()
+        for prompt in () if plan.is_last else drained(self._inbox):
             self.history.add(user_message(prompt)._replace(steering=True))
             yield Steered(prompt.typed or prompt.text)
         if self.history.tokens(self.fixed_tokens) > _request_limit(self.traits.window):
@@ -111,9 +110,10 @@ class Requester:
         except StopIteration as end:
             self.steps += 1
             return self._paid(end.value)
-        finally:
+        except BaseException:
             if self._cancel.is_cancelled and (text := well_formed("".join(said)).strip()):
                 self.history.add(AssistantMessage(f"{text}\n\n(The user stopped this reply.)", self.model.name))
+            raise
 
     def _paid(self, reply: Reply) -> Reply:
         self.usage = self.usage.plus(reply.usage)
@@ -145,6 +145,13 @@ class Requester:
             raise ModelError(f"{error} It is about {size:,} tokens. Send less.", ErrorKind.USAGE) from None
         if error.kind is ErrorKind.OVERFLOW:
             self.traits = self.traits._replace(window=smaller)
+
+
+def drained(inbox: deque[Prompt]) -> Iterator[Prompt]:
+    """Take each prompt out. Another thread may be doing the same."""
+    with contextlib.suppress(IndexError):
+        while True:
+            yield inbox.popleft()
 
 
 def _request_limit(window: int) -> int:

@@ -33,10 +33,10 @@ class Summary(NamedTuple):
 class Session:
     """A session's file, which comes into being with the first request. One run at a time may append to it."""
 
-    def __init__(self, root: Path, name: str | None = None, *, saves: bool = True) -> None:
+    def __init__(self, root: Path, name: str | None = None, *, saves: bool = True, interactive: bool = False) -> None:
         self.id = name or f"{time.strftime('%Y%m%d')}-{os.urandom(4).hex()}"
         self.error: OSError | None = None  # why the latest records are not on disk
-        self._root, self._saves = root, saves
+        self._root, self._saves, self._is_interactive = root, saves, interactive
         self._path = project_state(root, "sessions") / f"{self.id}{_SUFFIX}"
         self._descriptor: int | None = None
         self.is_saved = bool(name) and self._path.stat().st_size > 0
@@ -46,6 +46,8 @@ class Session:
 
     def append(self, message: Message) -> None:
         self._save({"message": to_record(message)}, [message])
+        if self._is_interactive and opens_turn(message):
+            self._mark_as_interactive()
 
     def replace(self, messages: list[Message]) -> None:
         self._save({"messages": [to_record(message) for message in messages]}, messages)
@@ -79,6 +81,13 @@ class Session:
             os.ftruncate(self._descriptor, size)
             raise
 
+    def discard(self) -> None:
+        """Make it no session yet."""
+        with contextlib.suppress(OSError):
+            if self._descriptor is not None:
+                os.ftruncate(self._descriptor, 0)
+            self._title, self._unwritten, self.is_saved = None, [], False
+
     def reserve(self) -> None:
         """Make the file now. While it is empty, only its whole id finds it."""
         with contextlib.suppress(OSError):
@@ -94,7 +103,7 @@ class Session:
             raise BlockingIOError
         self._descriptor = descriptor
 
-    def mark_as_interactive(self) -> None:
+    def _mark_as_interactive(self) -> None:
         """Have the REPL's `--continue` come back here, whatever scripts run meanwhile."""
         if self.is_saved:
             with contextlib.suppress(OSError), open(_marker(self._root), "w", opener=private_opener) as marker:
@@ -112,18 +121,22 @@ class Resumed(NamedTuple):
     remarks: list[str]
 
 
-def resume(root: Path, session_id: str, *, saves: bool = True) -> Resumed:
+def resume(root: Path, session_id: str, *, saves: bool = True, interactive: bool = False) -> Resumed:
     path = project_state(root, "sessions") / f"{session_id}{_SUFFIX}"
-    session = Session(root, session_id) if saves else Session(root, saves=False)
+    session = Session(root, session_id, interactive=interactive) if saves else Session(root, saves=False)
     remarks = []
     try:
         if saves:
             session.claim()
     except OSError as error:
-        session = Session(root)
+        session = Session(root, interactive=interactive)
         why = "Another run has that session open" if isinstance(error, BlockingIOError) else "That session is read-only"
         remarks.append(f"{why}, so this one goes on in a copy, {session.id}.")
-    messages, damaged = _read(path)
+    try:
+        messages, damaged = _read(path)
+    except (OSError, UsageError):
+        session.close()
+        raise
     if damaged:
         remarks.append(f"Skipped {counted(damaged, 'damaged message')} of {path}.")
     return Resumed(session, messages, remarks)

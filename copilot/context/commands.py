@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from copilot.encoding import decode
 from copilot.errors import Refusal
+from copilot.failures import cause_of
 from copilot.folders import config_dir
 from copilot.text import one_line, tagged, with_lf
 from copilot.workspace.disk import read_regular
@@ -96,7 +97,7 @@ def _load(sources: Iterator[_Source], *, is_skill: bool) -> Found:
         try:
             found.setdefault(name, _parsed(name, path, with_lf(read(path)), is_skill=is_skill))
         except (Refusal, OSError) as error:
-            faults[name] = f"Skipped {path}: {getattr(error, 'strerror', None) or error}"
+            faults[name] = f"Skipped {path}: {cause_of(error)}"
     return found, faults
 
 

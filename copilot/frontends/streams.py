@@ -2,6 +2,8 @@
 
 import contextlib
 import json
+import os
+import select
 import sys
 
 from copilot.text import printable
@@ -17,8 +19,12 @@ def emit(data: bytes) -> None:
     if sys.stdout.isatty():
         data = printable(data.decode(errors="surrogateescape")).encode()
     sys.stdout.flush()
-    with open(sys.stdout.fileno(), "wb", closefd=False) as out:  # buffered, so a short write is never lost
-        out.write(data)
+    unwritten = memoryview(data)
+    while unwritten:
+        try:
+            unwritten = unwritten[os.write(sys.stdout.fileno(), unwritten) :]
+        except BlockingIOError:  # another program on this pipe has set it not to block, as Node.js does
+            select.select([], [sys.stdout], [])
 
 
 def emit_json(value: object) -> None:

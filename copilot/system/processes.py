@@ -61,5 +61,10 @@ def output_text(output: bytes) -> str:
     """The last `KEPT_BYTES` of a program's output as text, without its colours."""
     if len(output) >= KEPT_BYTES:  # it may start inside a character
         output = output.partition(b"\n")[2] or output
-    text = decode(re.sub(rb"\x1b\[[0-9;?]*[A-Za-z]", b"", output))
-    return "[binary output]" if text is None else text
+    output = re.sub(rb"\x1b\[[0-9;?]*[A-Za-z]", b"", output)
+    if (text := decode(output)) is not None:
+        return text
+    try:  # a failing test may well print a null byte
+        return output.replace(b"\0", b"").decode()
+    except UnicodeDecodeError:
+        return "[binary output]"

@@ -14,7 +14,8 @@ from referencing.exceptions import Unresolvable
 from copilot.encoding import decode
 from copilot.errors import Refusal, UsageError
 from copilot.events import Json
-from copilot.text import shorten
+from copilot.masking.masker import Masker
+from copilot.text import map_strings, shorten
 from copilot.tools.tool import Context, Result, Tool
 
 NAME = "answer"
@@ -43,8 +44,9 @@ class AnswerTool:
             self._parameters["additionalProperties"] = False
         self._is_strict = False
 
-    def offered(self, *, strict: bool) -> dict[str, Tool]:
+    def offered(self, masker: Masker, *, strict: bool) -> dict[str, Tool]:
         """This tool by its name, for a model that has OpenAI's strict mode or lacks it."""
+        self._parameters = map_strings(partial(masker.mask, supplied=True), self._parameters)
         self._is_strict = strict and _can_be_strict(self._parameters)
         return {NAME: self}
 
@@ -63,8 +65,7 @@ class AnswerTool:
         if _is_too_deep(arguments):
             raise Refusal(f"the answer is nested more than {_MAX_DEPTH} levels deep.")
         try:
-            errors = self._validator.iter_errors(self.value_in(arguments))
-            faults = [f"{error.json_path}: {shorten(error.message, 300)}" for error in errors]
+            faults = self._faults_in(self.value_in(arguments), context.workspace.masker)
         except Unresolvable as error:
             raise UsageError(f"{self._path} refers to {error.ref}, which is not in that file.") from None
         except RecursionError:
@@ -74,6 +75,16 @@ class AnswerTool:
         if faults:
             raise Refusal("the answer does not fit the schema. " + "; ".join(faults[:10]))
         return Result("Accepted.", "accepted")
+
+    def _faults_in(self, value: Any, masker: Masker) -> list[str]:
+        """The schema must hold for what is printed, which has the user's secrets back in it."""
+        printed = map_strings(masker.unmask_answer, value)
+        errors = self._validator.iter_errors(printed)
+        if printed == value:
+            return [f"{error.json_path}: {shorten(error.message, 300)}" for error in errors]
+        # The library's message would quote the secret.
+        faults = (f"{error.json_path}: it breaks {error.validator}: {error.validator_value}" for error in errors)
+        return [shorten(masker.mask(fault), 300) for fault in faults]
 
 
 def _read_schema(path: Path) -> Json:

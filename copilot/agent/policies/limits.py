@@ -8,6 +8,7 @@ from copilot.agent.requester import Requester
 from copilot.config import Settings
 from copilot.errors import ExitCode
 from copilot.events import Event, Status
+from copilot.text import counted
 
 _STUCK_AT = 5
 _WIND_UP = "You are out of steps, and can read and edit no more. Give what you found and what is left."
@@ -31,7 +32,7 @@ class Limits(Policy):
             self._reached(f"Stopped after spending ${cost:.4f}. --max-cost allows more.")
             return Stop()
         if steps >= self._settings.max_steps:
-            self._reached(f"Stopped after {steps} steps. --max-steps allows more.")
+            self._reached(f"Stopped after {counted(steps, 'step')}. --max-steps allows more.")
         elif self._repeats.longest_streak >= _STUCK_AT:
             self._reached(f"Stopped: the model made the same call {_STUCK_AT} times running.")
         else:

@@ -15,6 +15,7 @@ from acp import RequestError, schema
 from copilot import __version__
 from copilot.agent import sessions
 from copilot.errors import CopilotError, ExitCode, UsageError
+from copilot.failures import as_failure
 from copilot.folders import existing_folder
 from copilot.frontends.editor.link import Link
 from copilot.frontends.editor.session import EditorSession
@@ -33,9 +34,12 @@ def _as_protocol_errors() -> Iterator[None]:
         yield
     except sessions.NoSuchSession as error:
         raise RequestError(_NOT_FOUND, well_formed(str(error))) from None
-    except CopilotError as error:
-        code = _INVALID_PARAMS if error.exit_code == ExitCode.USAGE else _INTERNAL_ERROR
-        raise RequestError(code, well_formed(str(error))) from None
+    except RequestError:
+        raise
+    except Exception as error:
+        failure = as_failure(error)
+        code = _INVALID_PARAMS if failure.exit_code == ExitCode.USAGE else _INTERNAL_ERROR
+        raise RequestError(code, well_formed(str(failure))) from None
 
 
 def _folder(given: str) -> Path:
@@ -102,7 +106,7 @@ class Server:
             if cursor and not (cursor.isascii() and cursor.isdigit()):
                 raise UsageError("That cursor did not come from this server. List again without one.")
             root, start = _folder(cwd) if cwd else None, int(cursor or 0)
-        found = await asyncio.to_thread(lambda: list(sessions.summaries(root, start, start + _PAGE + 1)))
+            found = await asyncio.to_thread(lambda: list(sessions.summaries(root, start, start + _PAGE + 1)))
         listed = [
             schema.SessionInfo(
                 session_id=summary.id,

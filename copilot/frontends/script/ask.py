@@ -45,14 +45,14 @@ def ask(options: Options, words: list[str]) -> int:
         from copilot.frontends.commands import as_turn
 
         prompt, turn_options = as_turn(conversation, prompt, turn_options)
-    with signals.calling_on_stop(conversation.cancel):
-        try:
-            with contextlib.closing(conversation.send(prompt, turn_options)) as events:
-                while not isinstance(event := next(events), Done):
-                    view.show(event)
-        finally:
-            view.pause()
-        return conclude(event, output)
+    signals.call_on_stop(conversation.cancel)  # to the very end, so that a late signal adds no second outcome
+    try:
+        with contextlib.closing(conversation.send(prompt, turn_options)) as events:
+            while not isinstance(event := next(events), Done):
+                view.show(event)
+    finally:
+        view.pause()
+    return conclude(event, output)
 
 
 def _turn_options(options: Options) -> TurnOptions:

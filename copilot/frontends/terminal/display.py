@@ -21,6 +21,7 @@ from prompt_toolkit.styles import Style
 
 from copilot.cancel import CancelToken
 from copilot.errors import UsageError
+from copilot.failures import cause_of
 from copilot.frontends.terminal.canvas import LiveArea, LiveLine, is_dumb, size_of
 from copilot.frontends.terminal.keyboard import Keyboard
 from copilot.system import terminal
@@ -242,6 +243,6 @@ class Display:
             try:
                 ran, unread = run_on_terminal(argv, folder, self.keyboard.fileno(), cancel)
             except (OSError, ValueError) as error:
-                raise UsageError(f"Cannot run {argv[0]}: {getattr(error, 'strerror', None) or error}.") from None
+                raise UsageError(f"Cannot run {argv[0]}: {cause_of(error)}.") from None
             self.soon(lambda: take_keys(unread))
         return ran

@@ -57,6 +57,10 @@ class Inbox:
             self._conversation.cancel()
             self._changed.notify()
 
+    def wait_until_idle(self, seconds: float) -> None:
+        with self._changed:
+            self._changed.wait_for(lambda: not self._current, seconds)
+
     # For the thread that works.
 
     def wait(self, seconds: float | None = None) -> Entry | None:
@@ -86,6 +90,7 @@ class Inbox:
         with self._changed:
             self._current = None
             self._advance()
+            self._changed.notify_all()
 
     def _end_steering(self) -> None:
         """Messages that came too late for the turn are the next to be sent."""

@@ -10,7 +10,8 @@ from typing import NamedTuple
 from copilot.context.prompt import Prompt
 from copilot.conversation import Conversation
 from copilot.encoding import decode, guessed_encoding
-from copilot.errors import CopilotError, Refusal, UsageError
+from copilot.errors import Refusal, UsageError
+from copilot.failures import as_failure, cause_of
 from copilot.frontends.terminal.completion import PathIndex
 from copilot.frontends.terminal.draft import Entry
 from copilot.text import counted, split_lines
@@ -52,9 +53,10 @@ def with_mentions(prompt: Prompt, entry: Entry, conversation: Conversation, inde
         try:
             prompt = _attach(prompt, mention, conversation, is_typed=mention.spelled in entry.typed_mentions)
             notes.append(f"Attached {mention.name}" + (":{}-{}".format(*mention.lines) if mention.lines else ""))
-        except CopilotError as error:
-            if not mention.name.startswith("/") or _path_of(mention, root).is_file():  # `@/lib` is an import alias
-                notes.append(f"Sent without {mention.spelled}. {error}")
+        except Exception as error:
+            is_import_alias = mention.name.startswith("/") and not os.path.isfile(mention.name)  # such as `@/lib`
+            if not is_import_alias:
+                notes.append(f"Sent without {mention.spelled}. {as_failure(error)}")
     for name in missing[:_MAX_NEAR_MISSES]:
         if nearest := index.nearest(name):
             notes.append(f"There is no {name}, so it went as text. Did you mean @{nearest}?")
@@ -94,7 +96,7 @@ def _attach(prompt: Prompt, mention: _Mention, conversation: Conversation, *, is
     try:
         data = read_regular(os.path.realpath(path), MAX_FILE_BYTES)
     except (OSError, Refusal) as error:
-        raise UsageError(f"Cannot read it: {getattr(error, 'strerror', None) or error}") from None
+        raise UsageError(f"Cannot read it: {cause_of(error)}") from None
     if mention.lines:
         larger = _with_lines(prompt, data, name, mention.lines, conversation)
     else:

@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING
 
 from copilot.cancel import CancelToken
 from copilot.context.prompt import Prompt
-from copilot.errors import CopilotError, ExitCode, Interrupted, UsageError
+from copilot.errors import ExitCode, Interrupted, UsageError
 from copilot.events import Decision, Done, Event, Proposal, Status, Steered, Waiting
+from copilot.failures import as_failure
 from copilot.folders import project_state
 from copilot.frontends import commands
 from copilot.frontends.launch import open_conversation
@@ -38,6 +39,7 @@ _LONG_TURN_SECONDS = 5  # after which the user may have looked away
 _SETTLE_SECONDS = 0.2  # in which the first keys have the processor to themselves
 _POLL_SECONDS = 0.02
 _LEAVE_SECONDS = 3  # for cancelled work to end
+_TIDY_SECONDS = 1  # the same, once the screen is gone
 _SWITCH_SECONDS = 0.0005  # Python's 5 ms, waited for at each system call, would make a key lag while a reply renders
 
 
@@ -73,8 +75,12 @@ class Repl:
             # A script may have made it from outside text, so it runs no shell.
             text = as_text(first_message) if first_message.startswith("!") else first_message
             self._inbox.put(Entry(text, text))
-        with signals.calling_on_stop(self._stop):
+        signals.call_on_stop(self._stop)
+        try:
             self._display.run(self._work)
+        finally:  # if the terminal has closed, a check or a write may still be under way
+            self._inbox.close()
+            self._inbox.wait_until_idle(_TIDY_SECONDS)
         self._editor.draft.take()  # into the history, if a signal ended the run
         self._conversation.close()
         if self._conversation.is_saved:
@@ -102,7 +108,7 @@ class Repl:
         if meter.window:
             parts.append(f"{meter.tokens / meter.window:.0%} of {meter.window // 1000}k")
         parts.append("cost unknown" if meter.usage.cost_usd is None else f"${meter.usage.cost_usd:.2f}")
-        mode = ["read-only"] if settings.read_only else ["edits unasked"] if settings.yes else []
+        mode = ["read-only"] if settings.read_only else ["edits unasked"] if settings.writes_unasked else []
         # What matters most comes first, as a narrow terminal cuts the end.
         return " · ".join(["Esc stops", *mode, *parts] if self.is_busy else [*mode, *parts, "/help"])
 
@@ -132,10 +138,8 @@ class Repl:
             view.echo(entry.shown)
             try:
                 self._handle(entry)
-            except CopilotError as error:
-                view.say(str(error), "dim" if isinstance(error, Interrupted) else "red")
-            except OSError as error:
-                view.say(f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}.", "red")
+            except Exception as error:
+                view.say(str(as_failure(error)), "dim" if isinstance(error, Interrupted) else "red")
             view.pause()
             self._inbox.finish()
             self._display.soon(self._start_indexing)

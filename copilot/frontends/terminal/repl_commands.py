@@ -15,6 +15,7 @@ from copilot.agent.messages import AssistantMessage, opens_turn
 from copilot.cancel import CancelToken
 from copilot.conversation import Conversation
 from copilot.errors import UsageError
+from copilot.failures import cause_of
 from copilot.frontends import commands
 from copilot.frontends.terminal.canvas import is_dumb
 from copilot.frontends.terminal.draft import Entry, as_text
@@ -178,7 +179,7 @@ def _export(surface: Surface, name: str) -> None:
     try:
         write_privately(path, text)
     except (OSError, ValueError) as error:
-        raise UsageError(f"Cannot write {name}: {getattr(error, 'strerror', None) or error}.") from None
+        raise UsageError(f"Cannot write {name}: {cause_of(error)}.") from None
     surface.view.say(f"Wrote {name}.")
 
 

@@ -50,6 +50,7 @@ _EXAMPLES = {
     "Describe the login flow": Intent(Kind.QUESTION, "login password"),
     "Die Warteschlange fasst jetzt 50 Aufträge statt 20.": Intent(Kind.CHANGE, "queue size capacity jobs"),
     _EARLIER.format("/plan cache the avatars") + "OK, go ahead.": Intent(Kind.CHANGE, "cache avatar"),
+    _EARLIER.format("Raise the timeout to 30") + "who reads it?": Intent(Kind.QUESTION, "timeout"),
     "Exports only hold published posts. Which function drops the drafts?": Intent(Kind.QUESTION, "export draft"),
 }
 

@@ -10,7 +10,7 @@ from copilot.model import local
 from copilot.model.endpoint import Endpoint, endpoint_for, require_login
 from copilot.model.library import litellm, needs_responses_api
 from copilot.model.protocol import ErrorKind, ModelError
-from copilot.model.services import EMBEDDED, SERVICES, provider_prefix
+from copilot.model.services import EMBEDDED, IGNORE_API_BASE, SERVICES, provider_prefix
 from copilot.model.services.record import Service, Thinking
 from copilot.model.target import Target
 
@@ -98,6 +98,11 @@ def route_to(target: Target) -> Route:
         return Route(target, "hosted_vllm", "local", EMBEDDED, Endpoint(None, None), facts)
     require_login(target)
     provider, name = _parsed(target.model, has_base=bool(target.api_base))
+    if target.api_base and provider in IGNORE_API_BASE:
+        cure = "For a gateway, name the model as openai/NAME."
+        raise ModelError(
+            f"litellm sends {target.model} to its vendor whatever --api-base says. {cure}", ErrorKind.USAGE
+        )
     service = SERVICES.get(provider) or _unlisted_service(provider, name)
     facts = {} if service.is_own_server else _table_row(provider, _plain(name))
     return Route(target, provider, name, service, endpoint_for(target, service), facts)

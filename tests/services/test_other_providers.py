@@ -6,6 +6,8 @@ from dataclasses import replace
 import pytest
 
 from copilot.model.protocol import ModelError
+from copilot.model.route import route_to
+from copilot.model.target import Target
 from tests import wires
 from tests.services.conftest import model_of, streamed
 from tests.services.fake import KEY
@@ -97,3 +99,8 @@ def test_a_model_on_bedrock_that_the_table_lacks_gets_the_tools(serve):
     fake.kind = fake.kind._replace(model="bedrock/converse/vendor.new-model-v1:0", rule=lambda *_: None)
     streamed(model_of(fake))
     assert fake.requests[0].body["toolConfig"]["tools"][0]["toolSpec"]["name"] == "look"
+
+
+def test_a_provider_that_would_ignore_the_endpoint_is_refused():
+    with pytest.raises(ModelError, match="whatever --api-base says"):
+        route_to(Target("replicate/meta/any", "http://gateway.test"))

@@ -163,6 +163,8 @@ SERVICES = {
     ),
 }
 EMBEDDED = Service(needs_key=False, is_own_server=True, takes_history_as_is=True, forces_by_name=False)
+# Their requests would go to the vendor, and not where the user said.
+IGNORE_API_BASE = ("replicate", "microsoft_365_copilot")
 # litellm's `ollama/` has no native tool calls, and its `aiohttp_openai/` is OpenAI by way of another HTTP library.
 _BETTER_PREFIXES = {"ollama": "ollama_chat", "aiohttp_openai": "openai"}
 

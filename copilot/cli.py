@@ -5,6 +5,7 @@ import os
 import sys
 import time
 from collections.abc import Callable
+from inspect import Parameter
 from typing import Annotated, Any, get_args
 
 import typer
@@ -50,30 +51,35 @@ def _taking(*names: str) -> Callable[[_Action], _Action]:
     """Give a command these options. It gets them as one `Options`, whether they came before its name or after."""
 
     def decorate(action: _Action) -> _Action:
-        _, *own_parameters = inspect.signature(action).parameters
+        _, *own = inspect.signature(action).parameters.values()  # those after `options`
 
         def command(context: Context, **given: Any) -> None:
             before = context.parent.params if context.parent else {}
-            pairs = [(name, value) for level in (before, given) for name, value in level.items()]
+            pairs = [*before.items(), *given.items()]
             options = {name: value for name, value in pairs if name in Options._fields and _is_given(value)}
-            own = {name: value for name, value in {**given, "context": context}.items() if name in own_parameters}
-            if (code := action(Options(**options), **own)) is not None:
+            given["context"] = context
+            code = action(Options(**options), **{parameter.name: given[parameter.name] for parameter in own})
+            if code is not None:
                 raise typer.Exit(code)
 
-        parameter = inspect.Parameter
-        declared = inspect.signature(action).parameters
-        own = [declared[name].replace(kind=parameter.KEYWORD_ONLY) for name in own_parameters if name != "context"]
-        shared = [
-            parameter(name, parameter.KEYWORD_ONLY, default=Options._field_defaults[name], annotation=_for_typer(hint))
-            for name, hint in Options.__annotations__.items()
-            if name in names
-        ]
-        first = parameter("context", parameter.KEYWORD_ONLY, annotation=Context)
-        vars(command)["__signature__"] = inspect.Signature([first, *own, *shared])
+        # typer learns a command's options from its signature.
+        vars(command)["__signature__"] = _signature(own, names)
         command.__annotations__, command.__name__, command.__doc__ = {}, action.__name__, action.__doc__
         return command
 
     return decorate
+
+
+def _signature(own: list[Parameter], option_names: tuple[str, ...]) -> inspect.Signature:
+    keyword = Parameter.KEYWORD_ONLY
+    parameters = [Parameter("context", keyword, annotation=Context)]
+    parameters += [parameter.replace(kind=keyword) for parameter in own if parameter.name != "context"]
+    parameters += [
+        Parameter(name, keyword, default=Options._field_defaults[name], annotation=_for_typer(hint))
+        for name, hint in Options.__annotations__.items()
+        if name in option_names
+    ]
+    return inspect.Signature(parameters)
 
 
 def _for_typer(hint: Any) -> Any:

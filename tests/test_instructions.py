@@ -150,3 +150,18 @@ def test_a_skill_of_the_home_folder_is_named_and_can_be_read_but_not_its_neighbo
     read, refused = provider.requests[1].results
     assert "leading v" in read
     assert refused.startswith("Error:")
+
+
+def test_a_review_says_how_to_read_on_in_a_long_diff(project):
+    project.git("init")
+    project.git("commit", "--allow-empty", "-m", "start")
+    project.write({"a.py": "line\n" * 9000})
+    (request,) = project.ask([], prompt="/review HEAD").requests
+    assert '<diff path="." git="diff" revision="HEAD">' in request
+
+
+def test_the_users_own_file_may_be_a_link_to_any_name(project):
+    project.write({"../dotfiles/agents": "my-own-rule"})
+    config_dir().mkdir(parents=True)
+    (config_dir() / "AGENTS.md").symlink_to(project.root.parent / "dotfiles/agents")
+    assert "my-own-rule" in project.ask([]).requests[0]

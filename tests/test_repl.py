@@ -454,3 +454,62 @@ def test_continue_finds_a_session_that_was_killed_in_its_first_turn(project):
     terminal.process.wait()
     _, terminal = repl(project, flags=["-c"])
     assert "› the walrus" in terminal.lines
+
+
+def test_a_message_too_large_for_the_window_does_not_join_a_turn(project):
+    provider, terminal, release = held_turn(project, LOOK)
+    terminal.paste("word " * 120_000)
+    terminal.wait("[paste 1")
+    terminal.send("\r")
+    terminal.wait("queued")
+    release.set()
+    terminal.until(terminal.at_prompt)
+    assert "Send less" in " ".join(terminal.text.split())
+    assert max(request.size for request in provider.requests) < 100_000
+
+
+@pytest.mark.parametrize("keys", ["\n", "\\\r"])
+def test_a_new_line_does_not_send(project, keys):
+    provider, terminal = repl(project)
+    terminal.send("one")
+    terminal.wait("› one")
+    terminal.send(keys)
+    terminal.until(lambda: "one" not in terminal.current_line)
+    terminal.send("two\r")
+    terminal.wait("done")
+    assert "one\ntwo" in provider.requests[0]
+
+
+def test_ctrl_c_clears_the_prompt_and_up_brings_it_back(project):
+    _, terminal = repl(project)
+    terminal.send("half a thought")
+    terminal.wait("› half a thought")
+    terminal.send("\x03")
+    terminal.until(terminal.at_prompt)
+    terminal.send("\x1b[A")
+    terminal.until(lambda: terminal.current_line == "› half a thought")
+
+
+def test_ctrl_r_searches_the_messages_of_an_earlier_run(project):
+    run(repl(project)[1], "the zebra", "the walrus")
+    _, terminal = repl(project)
+    terminal.send("\x12zeb")
+    terminal.wait("the zebra")
+
+
+def test_a_message_that_starts_with_a_space_is_no_command(project):
+    provider, terminal = repl(project)
+    run(terminal, " /clear")
+    assert "/clear" in provider.requests[0]
+
+
+def test_the_status_line_has_the_model_the_window_and_the_cost(project):
+    _, terminal = repl(project, flags=["--context-window", "50000"])
+    run(terminal, "go")
+    assert re.search(r"openai/fake · \d+% of 50k · cost unknown", terminal.text)
+
+
+def test_check_is_set_run_and_switched_off(project):
+    _, terminal = repl(project, Reply(calls=[edit()]), flags=["--yes"])
+    run(terminal, "/check echo $((6*7))th; false", "/check", "/check off", "change it")
+    assert terminal.text.count("42th") == 1

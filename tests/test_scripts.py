@@ -3,6 +3,7 @@
 import json
 import re
 import signal
+import subprocess
 from itertools import groupby
 
 import pytest
@@ -248,3 +249,33 @@ def test_a_refused_request_does_not_displace_the_last_session(project):
     project.ask([], prompt="the zebra")
     assert project.ask(lambda _: Reply("prompt is too long", status=400), prompt="word " * 999).code == 2
     assert "the zebra" in project.ask([], "-c").requests[0]
+
+
+@pytest.mark.parametrize("text", ['{"$schema": 3}', '{"maximum": NaN}', '{"pattern": "("}', '{"type": "word"}'])
+def test_a_malformed_schema_is_wrong_usage(project, text):
+    project.write({"s.json": text})
+    assert project.ask([], "--schema", "s.json").code == 2
+
+
+def test_a_schemas_pattern_may_name_a_class_of_letters(project):
+    project.write({"s.json": json.dumps({"type": "string", "pattern": r"^\p{L}+$"})})
+    assert project.ask([Reply(calls=[Call("answer", {"value": "é"})])], "--schema", "s.json").code == 0
+
+
+@pytest.mark.parametrize("prompt", ["/undo", "/clear", "/review no-such-branch"])
+def test_a_command_that_ask_cannot_carry_out_is_wrong_usage(project, prompt):
+    project.git("init")
+    run = project.ask([], prompt=prompt)
+    assert (run.code, run.requests) == (2, [])
+
+
+def test_slow_stdin_is_pointed_out_and_read_to_its_end(project):
+    provider = project.serve()
+    process = project.start("ask", *provider.flags(), "go", stdin=subprocess.PIPE)
+    assert b"-n" in process.stderr.readline()
+    process.communicate(b"late words")
+    assert "late words" in provider.requests[0]
+
+
+def test_no_stdin_leaves_it_unread(project):
+    assert "piped words" not in project.ask([], "-n", stdin=b"piped words").requests[0]

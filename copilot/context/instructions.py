@@ -30,7 +30,8 @@ class _Reader:
 
     def read_users(self) -> None:
         # No project can write this file, so it may import the user's notes from anywhere.
-        self._read(config_dir() / "AGENTS.md", lambda path: path.suffix == ".md")
+        own = config_dir() / "AGENTS.md"
+        self._read(own, lambda path: path.suffix == ".md" or str(path) == os.path.realpath(own))
 
     def read_folder(self, folder: Path) -> None:
         visibility = self._workspace.visibility

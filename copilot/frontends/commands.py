@@ -7,7 +7,7 @@ from typing import NamedTuple
 from copilot.context import commands as custom
 from copilot.context.prompt import Prompt
 from copilot.conversation import Conversation
-from copilot.errors import UsageError
+from copilot.errors import Refusal, UsageError
 from copilot.events import Event, Notice
 from copilot.turn import TurnOptions
 
@@ -17,8 +17,9 @@ PLAN = (
 )
 GO_AHEAD = "Go ahead with the plan."
 _REVIEW = (
-    "Review the changes in the diff above. Read the code round them as you need to. Lead with the findings, the "
-    "gravest first, each with path:line and what goes wrong. If there are none, say so."
+    "Review the changes in the diff above. If it is cut, read_file with its attributes gives the rest. Read the code "
+    "round them as you need to. Lead with the findings, the gravest first, each with path:line and what goes wrong. "
+    "If there are none, say so."
 )
 _COMMAND = re.compile(r"/([\w.:-]+)(?:\s+(.*))?", re.DOTALL)
 
@@ -73,16 +74,27 @@ def as_turn(conversation: Conversation, prompt: Prompt, options: TurnOptions) ->
             raise UsageError("Say what to plan: /plan TEXT.")
         return expanded._replace(text=PLAN.format(arguments)), options._replace(read_only=True)
     if name == "review":
-        diff = conversation.look("read_file", path=".", git="diff", revision=arguments or None).content
-        return expanded._replace(text=_REVIEW).with_text("diff", diff), options._replace(read_only=True)
+        return _review(conversation, expanded, base=arguments), options._replace(read_only=True)
     if name in BUILT_IN:
-        return prompt, options
+        if arguments:  # it may be a sentence, such as "/help returns 404"
+            return prompt, options
+        # Sent as text, it might get an answer that claims it was done.
+        raise UsageError(f"/{name} works only in the REPL" + (" and in editors." if name in COMMANDS else "."))
     recipes, faults = custom.commands(conversation.workspace)
     if name in recipes:
         return expanded._replace(text=recipes[name].filled(arguments)), options
     if name in faults:
         raise UsageError(faults[name])
     return prompt, options
+
+
+def _review(conversation: Conversation, prompt: Prompt, base: str) -> Prompt:
+    view = {"path": ".", "git": "diff"} | ({"revision": base} if base else {})
+    try:
+        diff = conversation.look("read_file", **view).content
+    except Refusal as refusal:
+        raise UsageError(f"Cannot review: {refusal}") from None
+    return prompt._replace(text=_REVIEW).with_text("diff", diff, **view)
 
 
 def _model(conversation: Conversation, arguments: str) -> Iterator[Event]:

@@ -26,12 +26,12 @@ _FULL_SCREEN = re.compile(rb"\x1b\[\?(?:1049|1047|47)h.*?(?:\x1b\[\?(?:1049|1047
 _ESCAPE = re.compile(rb"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]P][^\a\x1b]*(?:\a|\x1b\\)?|[ -/]*[0-~])")
 
 
-class Session(NamedTuple):
+class Finished(NamedTuple):
     ran: Ran
     unread: bytes  # keys that were typed meanwhile, and that the program did not read
 
 
-def run_on_terminal(argv: Sequence[str], folder: Path | None, terminal: int, cancel: CancelToken) -> Session:
+def run_on_terminal(argv: Sequence[str], folder: Path | None, terminal: int, cancel: CancelToken) -> Finished:
     """Ctrl-C goes to the program. Raises OSError if it cannot start."""
     with contextlib.ExitStack() as stack:
         outer, inner = os.openpty()
@@ -60,7 +60,7 @@ def run_on_terminal(argv: Sequence[str], folder: Path | None, terminal: int, can
         if shown and not shown.endswith((b"\n", b"\r")):
             _write_all(terminal, b"\r\n")
         ending = f"exited with {code}" if code >= 0 else f"was ended by signal {-code}"
-        return Session(Ran(code == 0, ending, _as_left_on_screen(shown, output)), _unread(inner) + unsent)
+        return Finished(Ran(code == 0, ending, _as_left_on_screen(shown, output)), _unread(inner) + unsent)
 
 
 def _relay(process: "subprocess.Popen[bytes]", terminal: int, outer: int, cancel: CancelToken) -> tuple[bytes, bytes]:

@@ -1,13 +1,12 @@
 """The output tool of `--schema`. It touches no file, and is offered only with that option."""
 
-import json
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
 import regex
-from jsonschema import SchemaError, _keywords, _legacy_keywords, _utils, validators
+from jsonschema import FormatChecker, SchemaError, _keywords, _legacy_keywords, _utils, validators
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 
@@ -15,6 +14,7 @@ from copilot.encoding import decode
 from copilot.errors import Refusal, UsageError
 from copilot.events import Json
 from copilot.masking.masker import Masker
+from copilot.model.text_calls import strict_loads
 from copilot.text import map_strings, shorten
 from copilot.tools.tool import Context, Result, Tool
 
@@ -89,14 +89,19 @@ class AnswerTool:
 
 def _read_schema(path: Path) -> Json:
     try:
-        schema = json.loads(decode(path.read_bytes()) or "")
+        schema = strict_loads(decode(path.read_bytes()) or "")
         if schema is True:
             return {}
         if not isinstance(schema, dict):
             raise SchemaError("it must be a JSON object")
         if _is_too_deep(schema):
             raise RecursionError
-        validators.validator_for(schema).check_schema(schema)
+        if not isinstance(schema.get("$schema", ""), str):
+            raise SchemaError("$schema must be text")
+        formats = FormatChecker(())  # patterns are held to the engine that will match them
+        formats.checks("regex", raises=regex.error)(lambda text: not isinstance(text, str) or bool(regex.compile(text)))
+        dialect: Any = validators.validator_for(schema)  # the stubs lack `format_checker`
+        dialect.check_schema(schema, format_checker=formats)
     except OSError as error:
         raise UsageError(f"Cannot read the schema {path}: {error.strerror}.") from None
     except RecursionError:

@@ -157,9 +157,11 @@ async def _serve(options: Options) -> int:
         exit_codes.append(reason.exit_code)
         loop.call_soon_threadsafe(serving.cancel)
 
-    with signals.calling_on_stop(stop):
+    signals.call_on_stop(stop)
+    try:
         with contextlib.suppress(asyncio.CancelledError, ConnectionError):
             await serving
+    finally:
         await server.close()
     return exit_codes[0] if exit_codes else ExitCode.OK
 

@@ -14,7 +14,7 @@ class Inbox:
     """A message that is sent during a turn steers it. A command waits for the turn's end, as does all after it."""
 
     def __init__(self, conversation: Conversation, as_message: Callable[[Entry], Attached | None]) -> None:
-        """`as_message` gives None for a command."""
+        """`as_message` gives None for what cannot join a turn, such as a command."""
         self._conversation, self._as_message = conversation, as_message
         self._changed = threading.Condition()
         self._current: Entry | None = None

@@ -179,7 +179,10 @@ class Repl:
     def _as_message(self, entry: Entry) -> Attached | None:
         if entry.text.startswith("!") or self._invocation(entry):
             return None
-        return with_mentions(Prompt(entry.message), entry, self._conversation, self._index)
+        message = with_mentions(Prompt(entry.message), entry, self._conversation, self._index)
+        window = self._conversation.meter.window
+        # Only a turn of its own can refuse a message that does not fit.
+        return None if window and message.prompt.tokens > window // 2 else message
 
     def _turn_of_command(self, entry: Entry, name: str) -> None:
         typed = self._attached._replace(text=entry.text)

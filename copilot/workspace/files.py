@@ -6,16 +6,17 @@ A resolved path is relative to the root, or absolute if it lies in an added fold
 import contextlib
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from copilot.encoding import decode
+from copilot.encoding import decode, guessed_encoding
 from copilot.errors import Refusal
 from copilot.masking.masker import Masker
 from copilot.text import shorten
 from copilot.workspace.disk import MAX_FILE_BYTES, Change, Node, node_at, read_regular
+from copilot.workspace.staged import Staged
 from copilot.workspace.visibility.area import Area, Visibility
 from copilot.workspace.visibility.guard import refuse_own_rules
 
@@ -42,8 +43,16 @@ class Workspace:
         self.unsaved_text: Callable[[str], str | None] = lambda _: None  # an editor's buffer for a resolved path
         self.root = root
         self.visibility = Visibility(root, list(added))
-        self.staged: dict[str, Change] = {}
+        self._staged = Staged({})
         self._base = os.path.join(root, "")
+
+    @property
+    def staged(self) -> Staged:
+        return self._staged
+
+    @staged.setter
+    def staged(self, changes: Mapping[str, Change]) -> None:
+        self._staged = Staged(changes)
 
     def resolve(self, given: str, *, follow: bool = True, writing: bool = False) -> str:
         """The real path of `given`. Refuses unless both it and what it leads to are visible, or may be written."""
@@ -119,7 +128,7 @@ class Workspace:
         return change.after if change else node_at(self.root / path)
 
     def is_folder(self, path: str) -> bool:
-        return os.path.isdir(self.absolute(path)) or any(name.startswith(path + "/") for name in self._staged_files())
+        return os.path.isdir(self.absolute(path)) or self.staged.has_files_below(path)
 
     def exists(self, path: str) -> bool:
         if change := self._staged_at(path):
@@ -137,19 +146,23 @@ class Workspace:
 
     def read_text(self, path: str, limit: int = MAX_FILE_BYTES) -> str:
         """The masked text at a resolved path."""
+        return self.masker.mask(self.read_unmasked(path, limit)[0])
+
+    def read_unmasked(self, path: str, limit: int = MAX_FILE_BYTES) -> tuple[str, str | None]:
+        """The text at a resolved path, or in an editor's buffer for it, and its encoding if that is only a guess."""
         try:
-            text = None if self._staged_at(path) else self.unsaved_text(path)
-            if text is None:
-                text = decode(self.read_bytes(path, limit))
+            if not self._staged_at(path) and (unsaved := self.unsaved_text(path)) is not None:
+                return unsaved, None
+            data = self.read_bytes(path, limit)
         except (FileNotFoundError, NotADirectoryError):
             raise self.missing(path) from None
         except OSError as error:
             raise Refusal(f"cannot read {path}: {error.strerror}.") from None
         except Refusal as refusal:
             raise Refusal(f"cannot read {path or '.'}: {refusal}") from None
-        if text is None:
+        if (text := decode(data)) is None:
             raise Refusal(f"cannot read {path}: it is a binary file.")
-        return self.masker.mask(text)
+        return text, guessed_encoding(data)
 
     def missing(self, path: str) -> Refusal:
         """The error for a path that does not exist, with the nearest visible ones."""
@@ -170,9 +183,6 @@ class Workspace:
             return ""
         folder = next((str(parent) for parent in Path(path).parents if self.is_folder(str(parent))), ".")
         return folder if folder != "." and self.is_visible(self.absolute(folder)) else ""
-
-    def _staged_files(self) -> list[str]:
-        return [path for path, change in list(self.staged.items()) if change.after]
 
     def is_visible(self, path: str) -> bool:
         try:
@@ -229,13 +239,11 @@ class Workspace:
         return entries, lambda names, folders: layers.visible_among(area.prefix + prefix, names, folders=folders)
 
     def _with_staged(self, entries: _Entries, prefix: str) -> _Entries:
-        folders = list(entries.folders)
+        staged = self.staged.entries(prefix)
+        folders = {*entries.folders, *(name[:-1] for name in staged if name.endswith("/"))}
         files = [name for name in entries.files if prefix + name not in self.staged]
-        for staged in self._staged_files():
-            name, slash, _ = staged.removeprefix(prefix).partition("/")
-            if staged.startswith(prefix) and name not in folders:
-                (folders if slash else files).append(name)
-        return _Entries(folders, files, [name for name in entries.links if prefix + name not in self.staged])
+        files += [name for name in staged if not name.endswith("/")]
+        return _Entries(list(folders), files, [name for name in entries.links if prefix + name not in self.staged])
 
 
 def _scan(folder: str) -> _Entries | None:

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from copilot.encoding import decode, guessed_encoding
-from copilot.errors import Refusal
 from copilot.patch.notebook import as_cells, is_notebook
 from copilot.text import with_lf
 from copilot.workspace.files import Workspace
@@ -21,14 +20,8 @@ class Shown(NamedTuple):
 
 def current(workspace: Workspace, path: str) -> Shown:
     """The file at a resolved path, as an editor's unsaved buffer has it if there is one."""
-    if path not in workspace.staged and (unsaved := workspace.unsaved_text(path)) is not None:
-        return from_text(workspace, path, unsaved)
-    try:
-        shown = from_bytes(workspace, path, workspace.read_bytes(path))
-    except (OSError, Refusal):
-        shown = None
-    # Where that gave no text, `read_text` raises the error that says why.
-    return shown or from_text(workspace, path, workspace.read_text(path))
+    text, guess = workspace.read_unmasked(path)
+    return from_text(workspace, path, text)._replace(guess=guess)
 
 
 def from_bytes(workspace: Workspace, path: str, data: bytes) -> Shown | None:

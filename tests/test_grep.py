@@ -9,7 +9,8 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from copilot.masking.masker import PLACEHOLDER, PLACEHOLDER_PREFIX
-from copilot.workspace.search import ripgrep, scope
+from copilot.workspace import disk, files
+from copilot.workspace.search import oversized, ripgrep, scope
 from copilot.workspace.search.pattern import Pattern
 from copilot.workspace.search.prefilter import Prefilter
 
@@ -193,6 +194,51 @@ def test_rg_changes_no_result(project, grep, monkeypatch, pattern, arguments):
     monkeypatch.setattr(scope, "find_program", lambda *_: None)
     assert aided == grep(pattern, ignore_case=True, **arguments)
     assert "Nothing found" not in aided
+
+
+@pytest.fixture
+def oversized_source(project, monkeypatch):
+    """A source file over the limit, in a folder that rg reaches only after its first batch."""
+    if not shutil.which("rg"):
+        pytest.skip("rg is not installed")
+    monkeypatch.setattr(scope, "_UNAIDED_FILES", 0)
+    monkeypatch.setattr(ripgrep, "_FIRST_BATCH_FOLDERS", 1)
+    for module in (ripgrep, oversized):
+        monkeypatch.setattr(module, "MAX_FILE_BYTES", 1000)
+    monkeypatch.setattr(files, "read_regular", lambda path, _: disk.read_regular(path, 1000))
+    for name, size in (("_BLOCK_BYTES", 400), ("_OVERLAP_BYTES", 400), ("_EDGE_CHARS", 100)):
+        monkeypatch.setattr(oversized, name, size)
+    project.write({"a.txt": "small\n", "deep/big.py": f"x = '{TOKEN}'\n" * 100 + "needle\n" + "pass\n" * 300})
+
+
+@pytest.mark.usefixtures("oversized_source")
+@pytest.mark.parametrize("shape", ["{}", "{}|small"])
+def test_an_oversized_file_tells_nothing_of_its_secrets(grep, shape):
+    assert grep(shape.format(TOKEN[9:20])) == grep(shape.format("K9zz8Zz7zZ6"))
+
+
+@pytest.mark.usefixtures("oversized_source")
+@pytest.mark.parametrize("beside", [{}, {"deep/a.ipynb": "{}"}, {"deep/dump.sql": "x" * 2000}])
+def test_an_oversized_file_that_may_match_is_named(project, grep, beside):
+    project.write(beside)
+    assert "deep/big.py" in grep("needle")
+
+
+@pytest.mark.parametrize("left_out", ["!db/*", "!*migr*", "!**/migrations/*"])
+def test_to_leave_out_a_folder_leaves_out_all_in_it(project, grep, left_out):
+    project.write({"a.py": "needle\n", "db/migrations/old/b.py": "needle\n"})
+    assert grep("needle", glob=f"*.py,{left_out}") == "a.py\n1: needle"
+
+
+def test_a_glob_is_not_matched_against_the_folders_above_the_path(project, grep):
+    project.write({"tests/unit/a.py": "needle\n", "tests/unit/test_a.py": "needle\n"})
+    assert grep("needle", path="tests/unit", glob="!test*") == "tests/unit/a.py\n1: needle"
+
+
+@pytest.mark.parametrize("pattern", [r"lib\\react", r"end\r?\nnext"])
+def test_a_miss_is_not_blamed_on_a_return_that_the_pattern_does_not_need(project, grep, pattern):
+    project.write({"a.py": "text\n"})
+    assert grep(pattern).startswith("No matches")
 
 
 ATOMS = [

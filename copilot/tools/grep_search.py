@@ -1,5 +1,6 @@
 """Running `grep`, and saying truthfully why it found nothing."""
 
+import re
 from contextlib import suppress
 from itertools import chain, islice
 from typing import NamedTuple
@@ -17,6 +18,8 @@ from copilot.workspace.search.scope import Scope
 _MAX_PATTERN_CHARS = 2000
 _NOTES_CHARS = 450
 _SAMPLED_FILES = 200
+_NEEDS_RETURN = r"(?<!\\)(?:\\\\)*\\r(?![?*]|\\n)"  # `\r\n` is read as `\n`
+_UNSEARCHED = " Hidden and binary files, links and unnamed dependencies are not searched."
 
 
 class Query(NamedTuple):
@@ -76,13 +79,12 @@ def _nothing_found(scope: Scope, readings: Readings, source: str) -> Result:
             f"The pattern is not a valid RE2 regex ({readings.fault}), so it was searched as plain text, which does "
             f"not occur in {place}. RE2 has no lookaround or backreferences."
         ]
-    elif "\\r" in source:
+    elif re.search(_NEEDS_RETURN, source):
         lines = [f"Nothing found in {place}, but a search sees every line ending as \\n, so \\r cannot match."]
     elif scope.skipped:
         lines = [f"Nothing found in the rest of {place}."]
     else:
-        unsearched = "" if scope.is_one_file else " Hidden and binary files and unnamed dependencies are not searched."
-        lines = [f"No matches in {place}.{unsearched}"]
+        lines = [f"No matches in {place}.{'' if scope.is_one_file else _UNSEARCHED}"]
     if near := near_names(scope, source):
         lines.append(f"Similar names that do occur: {', '.join(near)}.")
     return Result("\n".join(lines), "no hits")

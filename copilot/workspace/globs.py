@@ -35,7 +35,8 @@ class Glob:
         self._wanted = [self._from_root(part) for part in parts if not part.startswith("!")]
         unwanted = [self._from_root(part[1:]) for part in parts if part.startswith("!")]
         self._includes = self._compiled(self._wanted) if self._wanted else None
-        self._excludes = self._compiled(unwanted) if unwanted else None
+        # As in git and rg, to leave out a folder is to leave out all in it.
+        self._excludes = self._compiled(unwanted, ending="(?:/.*)?") if unwanted else None
 
     def matches(self, path: str) -> bool:
         """Whether a resolved path fits."""
@@ -71,7 +72,7 @@ class Glob:
         root = os.path.join(self._workspace.root, "")
         return "./" + part.removeprefix(root) if part.startswith(root) else part
 
-    def _compiled(self, parts: list[str]) -> Any:
+    def _compiled(self, parts: list[str], ending: str = "") -> Any:
         options = re2.Options()
         options.log_errors, options.dot_nl = False, True
         patterns = re2.Set.FullMatchSet(options)
@@ -79,8 +80,8 @@ class Glob:
         try:
             for part in parts:
                 # Paths in an added folder are absolute.
-                start = f"/?(?:{folder}/)?" if "/" in part.rstrip("/") else "(?:.*/)?"
-                patterns.Add(start + _regex(part.removeprefix("./").lstrip("/")))
+                start = f"/?(?:{folder}/)?" if "/" in part.rstrip("/") else f"{folder and folder + '/'}(?:.*/)?"
+                patterns.Add(start + _regex(part.removeprefix("./").lstrip("/")) + ending)
             patterns.Compile()
         except re2.error:
             raise Refusal(f"the glob {shorten(self.source, 200)} is too complex.") from None

@@ -26,7 +26,7 @@ _BATCH_SECONDS = 10
 _JUDGED_FOLDERS = 200
 _CROWDED = 100
 _OFTEN_IGNORED = ("node_modules", "site-packages", "vendor", "target", "build", "dist", "out", "venv", "__pycache__")
-# Likewise, past the first batch, a file with such a name is taken to be neither huge nor in UTF-32.
+# Likewise, past the first batch, a file with such a name goes to rg with no look at its size or for UTF-32.
 _PLAIN_SOURCE = (
     ".c", ".h", ".py", ".go", ".rs", ".java", ".ts", ".tsx", ".cc", ".cpp", ".hpp", ".cs", ".rb", ".php", ".kt",
     ".swift", ".md", ".rst", ".S", ".sh", ".dts", ".dtsi", ".yaml", "Makefile", "Kconfig",
@@ -41,6 +41,7 @@ class Folder(NamedTuple):
 class Verdict(NamedTuple):
     folder: str
     names: set[str] | None  # the files in it that might match; None if rg could not tell
+    unmeasured: frozenset[str] = frozenset()  # those of `names` that rg chose, and that may be over the size limit
 
 
 def unjudged_folders(workspace: Workspace, top: str) -> Iterator[Folder]:
@@ -126,12 +127,12 @@ class _Batch:
     def __init__(self, command: list[str], workspace: Workspace, folders: list[Folder], plain: tuple[str, ...]) -> None:
         """Files whose names end in one of `plain` are left to rg unseen."""
         self._folders = [folder.path for folder in folders]
-        self._kept: dict[str, set[str]] = {}  # by folder
-        for path, names in folders:
-            place = os.path.join(workspace.absolute(path), "")
-            if kept := {name for name in names if not name.endswith(plain) and _is_beyond_rg(place + name)}:
-                self._kept[path] = kept
-        limit = [f"--max-filesize={MAX_FILE_BYTES}"] if self._kept else []  # which makes rg look up every size
+        self._kept = _beyond_rg(workspace, folders, plain)
+        limit = []
+        if any(not is_notebook(name) for names in self._kept.values() for name in names):
+            limit = [f"--max-filesize={MAX_FILE_BYTES}"]
+            # rg is silent about what that makes it pass over, so we must know every such file.
+            self._kept = _beyond_rg(workspace, folders, ())
         self._process = subprocess.Popen(
             [*command, *limit, "--", *(os.path.join(".", path) for path in self._folders)],
             cwd=workspace.root,
@@ -147,14 +148,26 @@ class _Batch:
             self.stop()
         if self._process.returncode not in (0, 1):  # it could not read something
             return [Verdict(folder, None) for folder in self._folders]
+        matched: dict[str, set[str]] = {}
         for path in os.fsdecode(output).split("\0")[:-1]:
             folder, name = os.path.split(path.removeprefix("./"))
-            self._kept.setdefault(folder, set()).add(name)
-        return [Verdict(folder, self._kept[folder]) for folder in self._folders if folder in self._kept]
+            matched.setdefault(folder, set()).add(name)
+        found = ((folder, self._kept.get(folder, set()), matched.get(folder, set())) for folder in self._folders)
+        return [Verdict(folder, kept | new, frozenset(new - kept)) for folder, kept, new in found if kept or new]
 
     def stop(self) -> None:
         self._process.kill()
         self._process.communicate()
+
+
+def _beyond_rg(workspace: Workspace, folders: list[Folder], plain: tuple[str, ...]) -> dict[str, set[str]]:
+    """The names of the files that rg must not rule on, by folder."""
+    found = {}
+    for path, names in folders:
+        place = os.path.join(workspace.absolute(path), "")
+        if beyond := {name for name in names if not name.endswith(plain) and _is_beyond_rg(place + name)}:
+            found[path] = beyond
+    return found
 
 
 def _is_beyond_rg(path: str) -> bool:

@@ -8,6 +8,7 @@ from copilot.workspace.files import Workspace
 from copilot.workspace.globs import Glob
 from copilot.workspace.programs import find_program
 from copilot.workspace.search import ripgrep
+from copilot.workspace.search.oversized import matches_only_in_secrets
 from copilot.workspace.search.prefilter import Prefilter
 
 _UNAIDED_FILES = 100  # searched before rg is worth starting
@@ -46,9 +47,17 @@ class Scope:
             passed += len(first.names)
             if ripgrep.is_walked(self.workspace, self.top, first.path):
                 yield from self._files_in(first.path)
-        for folder, names in ripgrep.verdicts(program, self.workspace, folders, prefilter, self.glob):
-            if ripgrep.is_walked(self.workspace, self.top, folder):
-                yield from (file for file in self._files_in(folder) if not names or os.path.basename(file) in names)
+        for verdict in ripgrep.verdicts(program, self.workspace, folders, prefilter, self.glob):
+            if ripgrep.is_walked(self.workspace, self.top, verdict.folder):
+                yield from self._left_by(verdict, prefilter)
+
+    def _left_by(self, verdict: ripgrep.Verdict, prefilter: Prefilter) -> Iterator[str]:
+        for file in self._files_in(verdict.folder):
+            name = os.path.basename(file)
+            if verdict.names is not None and name not in verdict.names:
+                continue
+            if not (name in verdict.unmeasured and matches_only_in_secrets(self.workspace, file, prefilter)):
+                yield file
 
     def _files_in(self, folder: str) -> list[str]:
         self.cancel.raise_if_cancelled()

@@ -233,3 +233,38 @@ def test_other_tools_names_for_the_parameters_work(project):
 @pytest.mark.parametrize("tool", [REPLACING_TOOL, ENVELOPE_TOOL])
 def test_the_schema_is_small(tool):
     assert len(json.dumps(tool.schema("apply_patch"))) < 1350
+
+
+@pytest.mark.parametrize(
+    "remark", ["The original list is unchanged", "Other users stay the same", "Existing rows here"]
+)
+def test_a_comment_on_what_a_test_checks_is_written(project, remark):
+    project.write({"a.py": "assert total == 1\n"})
+    new = f"assert total == 2\n# {remark}\nassert items == before\n"
+    project.tool("apply_patch", path="a.py", old_text="assert total == 1\n", new_text=new)
+    assert project.files() == {"a.py": new.encode()}
+
+
+@pytest.mark.parametrize("remark", ["rest unchanged", "other methods stay the same", "existing code here", "..."])
+def test_a_remark_about_the_code_is_refused_even_if_no_line_is_lost(project, remark):
+    project.write({"a.py": "a = 1\n"})
+    assert "real code" in project.tool("apply_patch", path="a.py", old_text="a = 1", new_text=f"a = 2\n# {remark}")
+
+
+def test_an_example_in_a_manual_may_leave_code_out(project):
+    project.write({"README.md": "run(1)\n"})
+    project.tool("apply_patch", path="README.md", old_text="run(1)", new_text="run(2)\n// ...")
+    assert project.files() == {"README.md": b"run(2)\n// ...\n"}
+
+
+def test_a_remark_cannot_replace_a_manuals_text(project):
+    project.write({"README.md": "One.\nTwo.\n"})
+    result = project.tool(
+        "apply_patch", path="README.md", old_text="One.\nTwo.", new_text="1.\n<!-- rest unchanged -->"
+    )
+    assert "real code" in result
+
+
+def test_a_placeholder_never_becomes_a_files_name(project):
+    project.tool("apply_patch", path="REDACTED_" + "a1" * 6 + ".json", new_text="{}")
+    assert project.files() == {}

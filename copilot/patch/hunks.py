@@ -60,7 +60,7 @@ def _bare_sides(hunk: Hunk) -> tuple[list[str], list[str]]:
 
 
 def _refuse_slips(bare: list[str], placed: list[tuple[Match, Hunk]], limits: Limits) -> None:
-    refuse_elision([_bare_sides(hunk) for _, hunk in placed])
+    refuse_elision([_bare_sides(hunk) for _, hunk in placed], is_prose=limits.is_prose)
     for match, hunk in () if limits.is_table else placed:
         refuse_line_numbers(*_bare_sides(hunk), bare, match.line)
 

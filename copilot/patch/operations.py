@@ -36,6 +36,7 @@ class Limits(NamedTuple):
     indivisible: re.Pattern[str] | None = None  # no match starts or ends inside one of these
     spared_lines: frozenset[int] = frozenset()  # a replacement passes over matches that lie wholly in these
     is_table: bool = False  # its lines may start with numbers
+    is_prose: bool = False  # its examples may leave code out
 
 
 NO_LIMITS = Limits()

@@ -44,7 +44,7 @@ def replace_if_found(text: str, edit: Replacement, limits: Limits) -> Replaced |
         return None
     if len(matches) > 1 and not edit.everywhere:
         raise ambiguous("old_text", matches, "Add nearby lines to make it unique, or set replace_all.")
-    refuse_elision([(old, new)])
+    refuse_elision([(old, new)], is_prose=limits.is_prose)
     if not limits.is_table:
         refuse_line_numbers(old, new, bare, matches[0].line)
     return _spliced(text, bare, matches, old, new)

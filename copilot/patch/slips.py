@@ -17,17 +17,23 @@ _REMARK = (
 )
 _DOTS = r"(?:\.\.\.|…)"
 _SKIPPED = r"(?:rest|remain\w*|existing|previous|other|original|unchanged|unmodified|same|omitted|no changes?)\b"
+_CODE = r"(?:code|file|function|method|class|logic|implementation|body|content|import|line|test)(?:e?s)?\b"
+_LEFT_AS_IT_IS = (
+    rf"(?:the |keep |leave |all |your )*{_SKIPPED}(?: \w+){{0,5}}? ?"
+    r"\b(?:unchanged|the same|as before|as is|omitted|here)\b\W*$"
+)
 # Remarks that hardly ever mean anything else.
 _SURE = (
     rf"(?i){_DOTS}(?:\W*$|.*\b{_SKIPPED})"
-    rf"|(?:the |keep |leave |all |your )*{_SKIPPED}(?: \w+){{0,5}}? ?"
-    rf"(?:{_DOTS}|\b(?:unchanged|the same|as before|as is|omitted|here)\b)\W*$"
+    rf"|(?:the |keep |leave |all |your )*{_SKIPPED}(?: \w+){{0,5}}? ?{_DOTS}\W*$"
+    rf"|(?=(?:the )?(?:rest|no changes?|same)\b|.*\b{_CODE}){_LEFT_AS_IT_IS}"
     r"|(?:the )?rest of (?:the )?(?:code|file|function|method|class|implementation)\W*$"
     r"|unchanged\W*$"
 )
 # Remarks that are also written in earnest, and so count only where code goes missing.
 _LIKELY = (
     rf"(?i){_DOTS}"
+    rf"|{_LEFT_AS_IT_IS}"  # a test may say "the original list is unchanged"
     r"|(?:\w+,? ){0,4}\(?(?:unchanged|unmodified|untouched|not changed|omitted|elided|snip(?:ped)?|truncated"
     r"|for brevity|as (?:before|above|it was)|(?:stays?|remains?) the same)\)?(?: \w+){0,2}\W*$"
     r"|no (?:other |further )?(?:changes?|modifications?)\b(?: \w+){0,4}\W*$"
@@ -35,11 +41,15 @@ _LIKELY = (
     r"(?:code|logic|implementation|methods|functions|content|imports|body|lines|tests)\W*$"
 )
 _NUMBERED = r" *([0-9]{1,9})(?:\t|→|$)(.*)"
+_PROSE_ENDINGS = (".md", ".mdx", ".markdown", ".rst", ".adoc")
 _TABLE_ENDINGS = (".tsv", ".tab", ".csv", ".dat", ".data", ".conll", ".conllu")
 
 
-def refuse_elision(edits: list[tuple[list[str], list[str]]]) -> None:
-    """Refuse if one of a file's `edits`, each its old lines and its new, puts "... unchanged" in the place of code."""
+def refuse_elision(edits: list[tuple[list[str], list[str]]], *, is_prose: bool) -> None:
+    """Refuse if one of a file's `edits`, each its old lines and its new, puts "... unchanged" in the place of code.
+
+    A manual's examples have such remarks on purpose, so in prose they count only where lines go missing.
+    """
     moved = {line.strip() for old, _ in edits for line in old}
     for old, new in edits:
         spans = list(changed_spans(old, new))
@@ -47,9 +57,10 @@ def refuse_elision(edits: list[tuple[list[str], list[str]]]) -> None:
             continue
         for a, b, c, d in spans:
             loses_code = _code_lines(old[a:b]) > _code_lines(new[c:d])
+            suspects = [_SURE, _LIKELY] if loses_code else [] if is_prose else [_SURE]
             for line in map(str.strip, new[c:d]):
                 remark = "" if line in moved else _remark(line)
-                if remark and (re.match(_SURE, remark) or (loses_code and re.match(_LIKELY, remark))):
+                if remark and any(re.match(suspect, remark) for suspect in suspects):
                     raise PatchError(f"`{line}` would replace real code. Write that code out, or make a smaller edit.")
 
 
@@ -60,6 +71,10 @@ def _remark(line: str) -> str:
 
 def _code_lines(lines: list[str]) -> int:
     return sum(bool(line) and not line.startswith(_COMMENT_OPENERS) for line in map(str.strip, lines))
+
+
+def is_prose(path: str) -> bool:
+    return path.lower().endswith(_PROSE_ENDINGS)
 
 
 def is_table(path: str) -> bool:

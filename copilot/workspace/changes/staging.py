@@ -10,6 +10,7 @@ from pathlib import PurePath
 
 from copilot.encoding import decode
 from copilot.errors import Refusal
+from copilot.masking.masker import PLACEHOLDER
 from copilot.patch.operations import Hunk, Operation, PatchError, Replacement, Verb
 from copilot.patch.unified import two_files
 from copilot.workspace.changes.editing import Editable, filled, is_cells, real_texts
@@ -193,6 +194,8 @@ def _changeable(workspace: Workspace, path: str) -> Node:
 def _create(workspace: Workspace, path: str, node: Node) -> None:
     if workspace.exists(path):
         raise _already_exists(path)
+    if workspace.masker.enabled and (placeholder := PLACEHOLDER.search(path)):
+        raise PatchError(f"{placeholder[0]} stands for a secret, and cannot be part of a new name.")
     top, slash, _ = path.partition("/")
     if re.match(_NOT_MEANT_AS_NAME, path) and not (slash and workspace.is_folder(top) and "\\" not in path):
         raise Refusal(f"{path!r} would be made under that very name. Give a plain path from the project's root.")

@@ -93,6 +93,22 @@ def test_a_token_is_found_after(before):
         "my API key is •.",
         "redis://:•@cache:6379",
         "https://•@git.test/app.git",
+        '{"name": "API_KEY", "value": "•"}',
+        '{\n  "key": "api_key",\n  "value": "•"\n}',
+        'variable "db_password" {\n  default = "•"\n}',
+        'os.environ.get("API_KEY", default="•")',
+        "<key>API_KEY</key>\n\t<string>•</string>",
+        "token: >-\n  •\n",
+        'api_key <- "•"',
+        'var jwtKey = []byte("•")',
+        'public string ApiKey { get; set; } = "•";',
+        'API_KEYS = ["•"]',
+        'api_key = f"•"',
+        'api_key = """•"""',
+        "**API key**: `•`",
+        "**API key:** `•`",
+        "curl -u admin:• https://host.test",
+        'sql.Open("mysql", "root:•@tcp(db:3306)/app")',
     ],
 )
 def test_a_random_value_is_masked_and_nothing_round_it(line, value):
@@ -104,7 +120,29 @@ def test_a_password_in_an_address_need_not_look_random(password):
     assert shape(f"mysql://app:{password}@db/app") == "mysql://app:•@db/app"
 
 
-@pytest.mark.parametrize("line", ['password = "•"', "DB_PASSWORD=•\n"])
+@pytest.mark.parametrize(
+    ("line", "marks", "length", "percent"),
+    [
+        ("SECRET_KEY = '•'", "!@#$%^&*(-_=+)", 50, 95),
+        (
+            "define('AUTH_KEY', '•');",
+            "!@#$%^&*()-_ []{}<>~`+=,.;:/?|" + string.ascii_uppercase,
+            64,
+            75,
+        ),  # not those with a space near the start
+    ],
+    ids=["Django", "WordPress"],
+)
+def test_most_keys_that_a_framework_generates_are_masked(line, marks, length, percent):
+    draw = random.Random(1)
+    keys = [characters(draw, length, string.ascii_lowercase + string.digits + marks) for _ in range(100)]
+    assert sum(shape(line.replace("•", key)) == line for key in keys) >= percent
+
+
+@pytest.mark.parametrize(
+    "line",
+    ['password = "•"', "DB_PASSWORD=•\n", '"User Id=sa;Password=•;Encrypt=no"', '"Pwd=•"', "<password>•</password>"],
+)
 def test_a_password_may_have_marks_in_it(line):
     assert shape(line.replace("•", "k9#Vq!2x" + "Lm$7@z")) == line
 
@@ -129,6 +167,13 @@ def test_a_password_may_have_marks_in_it(line):
         f'cache_key = "{HEX}"',
         f'public_key = "{VALUE}"',
         f'key_id = "{VALUE}"',
+        f"require host.test/auth v0.0.0-20240101120000-{HEX[:12]}",
+        f'"jsonwebtoken": "github:fork/jsonwebtoken#{HEX}"',
+        f"  FirebaseAuth: {HEX}{HEX[:8][::-1]}\n",
+        f'token = "0x{HEX}{HEX[:8][::-1]}"',
+        "docker run -u 1000:1000 --user www-data:www-data app",
+        'echo "PASS: ip6$TYPE"',
+        'password = "^(?=.*[a-z])(?=.*[A-Z])(?=.*[0-9])(?=.*[!@#$%^&*]).{8,64}$"',
         "\n".join(["-----BEGIN CERTIFICATE-----", *KEY, "-----END CERTIFICATE-----"]),
         f'if line == "{key_block([])[0]}":\n    return load_private_key_from_the_remaining_lines(lines)\n',
     ],

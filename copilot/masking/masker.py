@@ -13,7 +13,7 @@ from copilot.masking.known import Learnt, Remembered
 from copilot.masking.named import named_values
 from copilot.masking.placeholders import DIGITS, PLACEHOLDER_PREFIX, PLACEHOLDER_SHAPE, Placeholders
 from copilot.masking.scanning import Span, is_distinctive
-from copilot.masking.urls import url_passwords
+from copilot.masking.urls import login_passwords, url_passwords
 from copilot.masking.vendors import vendor_tokens
 
 __all__ = ["PLACEHOLDER", "PLACEHOLDER_PREFIX", "Masker", "spans_by_rule"]
@@ -174,7 +174,13 @@ class Masker:
 
 def spans_by_rule(data: bytes) -> list[Span]:
     """Where the rules alone find secrets, in order."""
-    spans = [*private_keys(data), *vendor_tokens(data), *url_passwords(data), *named_values(data)]
+    spans = [
+        *private_keys(data),
+        *vendor_tokens(data),
+        *url_passwords(data),
+        *login_passwords(data),
+        *named_values(data),
+    ]
     prefix = PLACEHOLDER_PREFIX.encode()
     return _merged([span for span in spans if data.find(prefix, span.start, span.end + len(prefix) - 1) < 0])
 

@@ -36,17 +36,25 @@ _HARMLESS_AFTER = frozenset(
 )
 
 _QUOTE = rb"""\\*["'`]"""
-_OPENING = rb"""(?:\(\s*)?(?:[bruL@]?%s)""" % _QUOTE
-_TYPE = rb"(?:\??: *[\w&.<>\[\]' |]+| +string|\[\w*\])"
+_OPENING = rb"""(?:[(\[]\s*)?[bfruL@]?(?:%s){1,3}""" % _QUOTE
+_TYPE = rb"(?:\??: *[\w&.<>\[\]' |]+| +string|\[\w*\]| *\{ *get;[ a-z;]*\})"
+_OPERATOR = rb"(?::|[:?!=]?==?|=>|<-|,|\(|\)? *(?:\|\||\?\?|or)|[ \t])"
+_CONVERSION = rb"(?:(?:\[\])?\w+\()"  # as in `Secret("...")` and `[]byte("...")`
+# What may stand between a name and its value.
+_LINKS = [
+    rb"%s?[ \t]*%s(?:\*\*)?\s*%s?%s" % (_TYPE, _OPERATOR, _CONVERSION, _OPENING),  # the value is in quotes
+    # The two are fields of one thing: in XML or YAML, or in JSON, Terraform or a call.
+    rb"\s+(?i:value)(?:=|: *)(?:%s)?" % _QUOTE,
+    rb"(?:,| *\{)\s*(?:%s)?(?i:value|default)(?:%s)? *[=:] *%s" % (_QUOTE, _QUOTE, _QUOTE),
+    rb"</key>\s*<string>",  # a property list
+    rb": *[>|][-+]?\r?\n[ \t]+",  # a block of YAML
+    rb"[ \t]*(?::-?|[:?]?=|>|[ \t]is:? |[ \t])[ \t]*",  # the value is bare
+]
 _ASSIGNMENT = rb"".join(
     [
         rb"([\w.-]*(?i:key|token|secret|pass|pwd|credential|auth|bearer)[\w.-]*)",
-        rb"(?:%s\]?)?" % _QUOTE,
-        rb"(?:",
-        rb"%s?[ \t]*(?::|[:?!=]?==?|=>|,|\(|\)? *(?:\|\||\?\?|or)|[ \t])\s*(?:\w+\()?%s" % (_TYPE, _OPENING),  # quoted
-        rb"|\s+(?i:value)(?:=|: *)(?:%s)?" % _QUOTE,  # name and value as two attributes, in XML or YAML
-        rb"|[ \t]*(?::-?|[:?]?=|>|[ \t]is:? |[ \t])[ \t]*",  # bare
-        rb")",
+        rb"(?:%s\]?|\*\*)?" % _QUOTE,
+        rb"(?:%s)" % b"|".join(_LINKS),
         rb"(?:(?:Bearer|Basic|[Tt]oken|Bot|ApiKey) )?",
         rb"""([^\s"'`]{8})""",
     ]
@@ -54,6 +62,9 @@ _ASSIGNMENT = rb"".join(
 _BARE_VALUE = rb"[\w+/~.-]++(?:(?:=++|[:|%])[\w+/~.-]++){0,6}+={0,2}"
 _QUOTED_VALUE = rb"""(?:[^\s"'`\\]++|\\/)++(?=\\*["'`]|\\[nr]|\s*\Z)"""
 _REST_OF_LINE = rb"""[^\s"'`]{8,128}+(?=[ \t]*(?:[\r\n]|\Z| #))"""
+# A field of a connection string, or the text of an XML element.
+_FIELD = rb"""(?<=[=>])[^\s"'`;<]{8,128}+(?=;(?:[A-Za-z][\w ]{1,30}=|["'])|["'](?![\w(])|</)"""
+_GENERATED = rb"""[^\r\n"'\\]{48,128}+(?=["'])"""  # from any printable characters, as WordPress's keys are
 _GROUPS = rb"[A-Za-z0-9]{2,}(?:-[A-Za-z0-9]{4,}){3,}"  # as in a UUID or a licence key
 _NO_VALUE = b"|".join(
     [
@@ -65,6 +76,8 @@ _NO_VALUE = b"|".join(
         rb"://|^0x\w{,19}$",  # an address or a number
         rb"^sha\d+[:-]|^\$?\w+\$\S*\$[\w./+=]{20,}$",  # a checksum, or a password's hash
         rb"^AAAA[BCE][23]",  # a public key of SSH
+        rb"^v\d+\.\d+\.\d|^(?:github|npm):",  # the version of a package with a name such as `auth`
+        rb"^0x[0-9a-fA-F]{40}$",  # a contract's public address; a private key is longer
     ]
 )
 
@@ -82,7 +95,9 @@ def named_values(data: bytes) -> Iterator[Span]:
 def _is_given(data: bytes, name_start: int, name_end: int, value_start: int) -> bool:
     """Whether what stands between a name and a value gives the one to the other."""
     name, between = data[name_start:name_end], data[name_end:value_start]
-    if re.search(rb"[=:>]| is ", between):
+    if re.fullmatch(rb"[A-Z]\w*Auth: [0-9a-f]{40}\s?", data[name_start : value_start + 41]):
+        return False  # a checksum in Podfile.lock
+    if re.search(rb"[=:>]|<-| is ", between):
         return True
     if between.startswith(b","):  # two arguments, of which the first is a variable unless it is a constant
         return name.isupper()
@@ -92,17 +107,34 @@ def _is_given(data: bytes, name_start: int, name_end: int, value_start: int) -> 
 
 
 def _end_of_secret(data: bytes, start: int, kind: Kind) -> int | None:
-    if data[start - 1] in b"\"'`" and (quoted := re.compile(_QUOTED_VALUE).match(data, start)):
+    is_quoted = data[start - 1] in b"\"'`"
+    if is_quoted and (generated := re.compile(_GENERATED).match(data, start)) and _is_noise(generated[0]):
+        return generated.end()
+    if is_quoted and (quoted := re.compile(_QUOTED_VALUE).match(data, start)):
         return quoted.end() if _is_secret(quoted[0], kind) else None
     # In a settings file, a password needs no quotes whatever characters it has.
-    line = kind is not Kind.KEY and re.compile(_REST_OF_LINE).match(data, start)
-    if line and _is_bare_password(line[0]) and _is_secret(line[0], kind):
-        return line.end()
+    for shape in (_FIELD, _REST_OF_LINE) if kind is not Kind.KEY else ():
+        whole = re.compile(shape).match(data, start)
+        if whole and _is_bare_password(whole[0]) and _is_secret(whole[0], kind):
+            return whole.end()
     bare = re.compile(_BARE_VALUE).match(data, start)
     if not bare or data[bare.end() : bare.end() + 1] in (b"(", b"[", b"{"):
         return None
     value = bare[0].rstrip(b".")
     return start + len(value) if not _is_code(value) and _is_secret(value, kind) else None
+
+
+def _is_noise(value: bytes) -> bool:
+    """Whether a long value was drawn from letters and marks alike, so that any part of it may look like code."""
+    rare_marks = set(value) & set(b"!@#$%^&*~")
+    is_varied = len(set(value)) * 2 > min(len(value), 64)
+    return (
+        len(rare_marks) >= 3 and is_varied and value.count(b" ") <= 4 and looks_random(value) and not _is_regex(value)
+    )
+
+
+def _is_regex(value: bytes) -> bool:
+    return bool(re.search(rb"a-z|A-Z|0-9|\(\?[:=!]", value))
 
 
 def _is_bare_password(value: bytes) -> bool:
@@ -151,6 +183,8 @@ def _kind_of_word(word: str, before: str) -> Kind | None:
         return Kind.PASSWORD
     if word.endswith(_TOKEN_WORDS) or word == "auth":
         return Kind.TOKEN
+    if word in ("keys", "tokens", "secrets"):  # without a purpose, these are as a rule a table's or a parser's
+        return Kind.TOKEN if before in _SECRET_KEYS else None
     if word == "key":
         return Kind.TOKEN if before in _SECRET_KEYS else Kind.KEY
     return Kind.TOKEN if word.endswith("key") and word[:-3].endswith(_SECRET_KEYS) else None

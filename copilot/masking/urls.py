@@ -1,4 +1,4 @@
-"""Passwords in addresses."""
+"""Passwords in addresses, and in logins of the form `user:password`."""
 
 import re
 from collections.abc import Iterator
@@ -12,6 +12,8 @@ _ADDRESS = (
     rb"|([\w-]{20,})"  # or a token alone
     rb")@[\w\[$%%{]" % (_NOT, _NOT, _NOT)
 )
+# An option of curl's, and an address as Go's MySQL driver has it.
+_LOGIN = rb"""\s(?:-u|--user)[ =]["']?[\w.@-]+:([^%s]{8,})|\w:([^%s:]{8,})@(?:tcp|unix)\(""" % (_NOT, _NOT)
 _TEMPLATE = (
     rb"^[$%#]?[{(\[]|\$\{|\{\w*\}|\{\{|^%[sdvq]$"  # a gap to be filled
     rb"|^\$[A-Za-z_]+$|^\$[A-Z_\d]+$|^%\w+%$|^[A-Z_]*(?:_|PASS|PWD|SECRET|TOKEN|KEY)[A-Z_]*$"  # a variable
@@ -36,6 +38,14 @@ def url_passwords(data: bytes) -> Iterator[Span]:
         else:
             is_secret = len(password) >= 12 and _is_real_password(password) and looks_random(password)
         if is_secret:
+            yield Span(*found.span(group))
+
+
+def login_passwords(data: bytes) -> Iterator[Span]:
+    """These must look random, since `-u` also takes a user and a group."""
+    for found in cached_linear(_LOGIN).finditer(data):
+        group = 1 if found[1] else 2
+        if _is_real_password(found[group]) and looks_random(found[group]):
             yield Span(*found.span(group))
 
 

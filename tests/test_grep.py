@@ -272,3 +272,8 @@ def test_the_prefilter_rules_out_no_match_in_the_masked_text(source, masked):
     prefilter, raw = Prefilter([pattern]), masked.replace(PLACEHOLDER_TEXT, "#").replace("\n", "\r\n")
     if pattern.regex.search(masked.encode()):
         assert all(prefilter.admits(raw.encode(codec)) for codec in ("utf-8", "cp1252", "utf-16"))
+
+
+def test_a_miss_of_foreign_text_names_a_file_that_may_be_misread(project, grep):
+    project.write({"stray.py": "# 日本語のコメント\n".encode() + b"# \xa9\n"})
+    assert "stray.py" in grep("日本語")

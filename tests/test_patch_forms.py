@@ -268,3 +268,30 @@ def test_a_remark_cannot_replace_a_manuals_text(project):
 def test_a_placeholder_never_becomes_a_files_name(project):
     project.tool("apply_patch", path="REDACTED_" + "a1" * 6 + ".json", new_text="{}")
     assert project.files() == {}
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "after"),
+    [
+        ("a.ts", "el, $el, el$, `${el}`", "node, $el, el$, `${node}`"),
+        ("a.sh", "el=1; echo $el", "node=1; echo $node"),
+        ("a.css", ".el, .el-wide {}", ".node, .el-wide {}"),
+        ("a.py", "el-1", "node-1"),
+    ],
+)
+def test_a_whole_word_is_a_whole_name_in_the_files_language(project, path, before, after):
+    project.write({path: before})
+    project.tool("apply_patch", glob="a.*", old_text="el", new_text="node", whole_word=True)
+    assert project.files() == {path: after.encode()}
+
+
+def test_a_name_with_decomposed_accents_is_reached_as_it_is_typed(project):
+    project.write({decomposed("été/café.txt"): "1\n"})
+    project.tool("apply_patch", path="été/café.txt", old_text="1", new_text="2")
+    assert project.files() == {decomposed("été/café.txt"): b"2\n"}
+
+
+def test_a_link_with_decomposed_accents_is_judged_by_its_target(project):
+    project.write({".env": "A=1\n"})
+    (project.root / decomposed("café")).symlink_to(".env")
+    assert "is hidden" in project.tool("read_file", path="café")

@@ -37,6 +37,7 @@ class Limits(NamedTuple):
     spared_lines: frozenset[int] = frozenset()  # a replacement passes over matches that lie wholly in these
     is_table: bool = False  # its lines may start with numbers
     is_prose: bool = False  # its examples may leave code out
+    name_marks: str = "_"  # the marks that can be part of a name in its language
 
 
 NO_LIMITS = Limits()

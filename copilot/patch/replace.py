@@ -14,6 +14,11 @@ from copilot.patch.rewriting import NewLine, ending_near, rewritten
 from copilot.patch.slips import refuse_elision, refuse_line_numbers
 from copilot.text import bare_lines, split_lines, with_lf
 
+_NAME_MARKS = {
+    (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue"): "_$",
+    (".css", ".scss", ".less"): "_-",
+}
+
 
 class Replaced(NamedTuple):
     text: str
@@ -59,7 +64,8 @@ def _find(bare: list[str], old: list[str], edit: Replacement, limits: Limits) ->
         touched = range(match.line, last + 1 if old[-1] else last)
         if limits.spared_lines and limits.spared_lines.issuperset(touched):
             return False
-        if edit.whole_word and (_is_inside_word(bare[match.line], match.column) or _is_inside_word(bare[last], end)):
+        edges = ((bare[match.line], match.column), (bare[last], end)) if edit.whole_word else ()
+        if any(_is_inside_word(line, column, limits.name_marks) for line, column in edges):
             return False
         return match.column not in inside_indivisible(match.line) and end not in inside_indivisible(last)
 
@@ -75,9 +81,14 @@ def _columns_inside(bare: list[str], limits: Limits) -> Callable[[int], set[int]
     return columns
 
 
-def _is_inside_word(line: str, column: int) -> bool:
+def name_marks(path: str) -> str:
+    """`el$` and `$el` are names of their own in JavaScript, but in PHP or a shell `$el` is how `el` is used."""
+    return next((marks for endings, marks in _NAME_MARKS.items() if path.lower().endswith(endings)), "_")
+
+
+def _is_inside_word(line: str, column: int, marks: str) -> bool:
     neighbours = line[column - 1 : column + 1] if column else ""
-    return len(neighbours) == 2 and all(char == "_" or unicodedata.category(char)[0] in "LMN" for char in neighbours)
+    return len(neighbours) == 2 and all(char in marks or unicodedata.category(char)[0] in "LMN" for char in neighbours)
 
 
 def _spliced(text: str, bare: list[str], matches: list[Match], old: list[str], new: list[str]) -> Replaced:

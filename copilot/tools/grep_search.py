@@ -81,6 +81,11 @@ def _nothing_found(scope: Scope, readings: Readings, source: str) -> Result:
         ]
     elif re.search(_NEEDS_RETURN, source):
         lines = [f"Nothing found in {place}, but a search sees every line ending as \\n, so \\r cannot match."]
+    elif scope.guessed and not source.isascii():
+        lines = [
+            f"Nothing found in {place}, but the encoding of {counted(len(scope.guessed), 'file')} is only a guess, as "
+            f"of {next(iter(scope.guessed))}. If it is wrong, only ASCII can match there."
+        ]
     elif scope.skipped:
         lines = [f"Nothing found in the rest of {place}."]
     else:

@@ -60,7 +60,7 @@ class Workspace:
         if "\0" in given or len(given) > 4096 or given.count("/") > 200:
             raise Refusal(f"{shown!r} is not a valid path.")
         try:
-            named = os.path.normpath(os.path.join(self.root, self._without_tilde(given)))
+            named = _with_stored_accents(os.path.normpath(os.path.join(self.root, self._without_tilde(given))))
             folder, name = os.path.split(named)
             entry = os.path.join(os.path.realpath(folder), name)
             target = self._followed(entry)
@@ -267,6 +267,18 @@ def _paths(folder: str, names: list[str]) -> list[str]:
     return [prefix + name for name in sorted(names)]
 
 
+def _with_stored_accents(path: str) -> str:
+    """A name that came from macOS may have decomposed accents, which a model can neither see nor type."""
+    if path.isascii() or os.path.lexists(path):
+        return path
+    folder, name = os.path.split(path)
+    folder = _with_stored_accents(folder)
+    if not (name.isascii() or os.path.lexists(os.path.join(folder, name))):
+        with contextlib.suppress(OSError):
+            name = next((other for other in os.listdir(folder) if composed(other) == composed(name)), name)
+    return os.path.join(folder, name)
+
+
 def _as_stored(base: str, path: str) -> str:
     """`path` as the disk spells it, so that a file system that ignores case offers no way round a rule."""
     stored = ""
@@ -282,6 +294,12 @@ def _as_stored(base: str, path: str) -> str:
 
 
 def _folded(name: str) -> str:
+    return composed(name).casefold()
+
+
+def composed(name: str) -> str:
+    if name.isascii():
+        return name
     import unicodedata
 
-    return unicodedata.normalize("NFC", name).casefold()
+    return unicodedata.normalize("NFC", name)

@@ -2,7 +2,6 @@
 
 import os
 import re
-import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,7 +9,7 @@ import re2
 
 from copilot.errors import Refusal
 from copilot.text import shorten
-from copilot.workspace.files import Workspace
+from copilot.workspace.files import Workspace, composed
 from copilot.workspace.nearest import missing_file_or_folder
 
 _MAX_CHARS = 2000
@@ -31,7 +30,7 @@ class Glob:
             raise Refusal(f"glob must be at most {_MAX_CHARS:,} characters of text.")
         self.source = source
         self._workspace, self._folder = workspace, folder
-        parts = _alternatives(_composed(source.strip()))
+        parts = _alternatives(composed(source.strip()))
         self._wanted = [self._from_root(part) for part in parts if not part.startswith("!")]
         unwanted = [self._from_root(part[1:]) for part in parts if part.startswith("!")]
         self._includes = self._compiled(self._wanted) if self._wanted else None
@@ -40,7 +39,7 @@ class Glob:
 
     def matches(self, path: str) -> bool:
         """Whether a resolved path fits."""
-        name = _composed(path).encode(errors="replace")
+        name = composed(path).encode(errors="replace")
         if self._excludes and self._excludes.Match(name):
             return False
         return self._includes is None or bool(self._includes.Match(name))
@@ -76,7 +75,7 @@ class Glob:
         options = re2.Options()
         options.log_errors, options.dot_nl = False, True
         patterns = re2.Set.FullMatchSet(options)
-        folder = re2.escape(_composed(self._folder).encode(errors="replace").decode())
+        folder = re2.escape(composed(self._folder).encode(errors="replace").decode())
         try:
             for part in parts:
                 # Paths in an added folder are absolute.
@@ -96,10 +95,6 @@ def path_and_glob(workspace: Workspace, path: str, source: str) -> tuple[str, Gl
     if source or not re.search(r"[*?{]", path):
         raise missing_file_or_folder(workspace, resolved)
     return "", Glob(path, workspace)
-
-
-def _composed(text: str) -> str:
-    return text if text.isascii() else unicodedata.normalize("NFC", text)
 
 
 def _alternatives(source: str) -> list[str]:

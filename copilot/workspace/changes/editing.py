@@ -13,7 +13,7 @@ from copilot.patch.document import Document
 from copilot.patch.hunks import apply_hunks
 from copilot.patch.notebook_edit import EMPTY_NOTEBOOK, with_cells
 from copilot.patch.operations import Hunk, Limits, PatchError, Replacement
-from copilot.patch.replace import Replaced, replace, replace_if_found
+from copilot.patch.replace import Replaced, name_marks, replace, replace_if_found
 from copilot.patch.slips import is_prose, is_table, refuse_line_numbers
 from copilot.text import bare_lines
 
@@ -29,7 +29,7 @@ class Editable:
         self._is_cells = self._real != self._document.text
         self.text = masker.mask(self._real)
         spared = notebook.lines_outside_sources(bare_lines(self.text)) if self._is_cells else ()
-        self._limits = Limits(PLACEHOLDER, frozenset(spared), is_table(path), is_prose(path))
+        self._limits = Limits(PLACEHOLDER, frozenset(spared), is_table(path), is_prose(path), name_marks(path))
 
     def edited(self, edit: list[Hunk] | Replacement, *, verbatim: bool = False) -> str:
         try:

@@ -52,6 +52,8 @@ class Search:
                 if not (shown := self._text_of(path)):
                     continue
                 admitted.append(path)
+                if shown.guess:
+                    self._scope.guessed[path] = None
                 data = shown.text.encode(errors="replace")
                 # Asking the prefilter again makes the result depend on the masked text alone, whatever it overlooks.
                 if self._prefilter.admits(data) and (found := _hits_in(path, shown, data, reading.pattern)):

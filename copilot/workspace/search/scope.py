@@ -22,6 +22,7 @@ class Scope:
         self.top = glob.top() if glob else path
         self.is_one_file = not workspace.is_folder(self.top)
         self.skipped: dict[str, None] = {}  # files and folders that are too large or unreadable, in order
+        self.guessed: dict[str, None] = {}  # files that were searched in an encoding that is only a guess
 
     def files(self) -> Iterator[str]:
         if self.is_one_file:

@@ -67,7 +67,7 @@ def _by_pathspec(body: str, *, is_folder: bool) -> str:
     regex, _ = GitIgnoreSpecPattern.pattern_to_regex(body + (FOLDER if is_folder else "/\0?"))
     if not regex:
         raise ValueError(body)
-    return regex.replace("^(?:.+/)?", "(?:^|/)")
+    return str(regex).replace("^(?:.+/)?", "(?:^|/)")
 
 
 def _class_for(inside: str) -> str:

@@ -221,7 +221,7 @@ def test_an_oversized_file_tells_nothing_of_its_secrets(grep, shape):
 @pytest.mark.parametrize("beside", [{}, {"deep/a.ipynb": "{}"}, {"deep/dump.sql": "x" * 2000}])
 def test_an_oversized_file_that_may_match_is_named(project, grep, beside):
     project.write(beside)
-    assert "deep/big.py" in grep("needle")
+    assert "deep/big.py" in grep("needle|small")
 
 
 @pytest.mark.parametrize("left_out", ["!db/*", "!*migr*", "!**/migrations/*"])

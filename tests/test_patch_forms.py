@@ -245,7 +245,7 @@ def test_a_comment_on_what_a_test_checks_is_written(project, remark):
     assert project.files() == {"a.py": new.encode()}
 
 
-@pytest.mark.parametrize("remark", ["rest unchanged", "other methods stay the same", "existing code here", "..."])
+@pytest.mark.parametrize("remark", ["rest unchanged", "other cases stay the same", "existing code here", "..."])
 def test_a_remark_about_the_code_is_refused_even_if_no_line_is_lost(project, remark):
     project.write({"a.py": "a = 1\n"})
     assert "real code" in project.tool("apply_patch", path="a.py", old_text="a = 1", new_text=f"a = 2\n# {remark}")

@@ -33,7 +33,6 @@ _SURE = (
 # Remarks that are also written in earnest, and so count only where code goes missing.
 _LIKELY = (
     rf"(?i){_DOTS}"
-    rf"|{_LEFT_AS_IT_IS}"  # a test may say "the original list is unchanged"
     r"|(?:\w+,? ){0,4}\(?(?:unchanged|unmodified|untouched|not changed|omitted|elided|snip(?:ped)?|truncated"
     r"|for brevity|as (?:before|above|it was)|(?:stays?|remains?) the same)\)?(?: \w+){0,2}\W*$"
     r"|no (?:other |further )?(?:changes?|modifications?)\b(?: \w+){0,4}\W*$"
@@ -57,11 +56,20 @@ def refuse_elision(edits: list[tuple[list[str], list[str]]], *, is_prose: bool) 
             continue
         for a, b, c, d in spans:
             loses_code = _code_lines(old[a:b]) > _code_lines(new[c:d])
-            suspects = [_SURE, _LIKELY] if loses_code else [] if is_prose else [_SURE]
-            for line in map(str.strip, new[c:d]):
-                remark = "" if line in moved else _remark(line)
-                if remark and any(re.match(suspect, remark) for suspect in suspects):
+            if is_prose and not loses_code:
+                continue
+            for line, following in pairwise([*map(str.strip, new[c:d]), ""]):
+                if line not in moved and _stands_for_code(_remark(line), following, loses_code):
                     raise PatchError(f"`{line}` would replace real code. Write that code out, or make a smaller edit.")
+
+
+def _stands_for_code(remark: str, following: str, loses_code: bool) -> bool:
+    """`following` is the next new line. A test may say "the original is unchanged" above the code that checks it."""
+    if not remark:
+        return False
+    if re.match(_LEFT_AS_IT_IS, remark, re.IGNORECASE) and (loses_code or not following[:1].isalpha()):
+        return True
+    return bool(re.match(_SURE, remark) or (loses_code and re.match(_LIKELY, remark)))
 
 
 def _remark(line: str) -> str:

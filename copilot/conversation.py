@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from copilot.agent import sessions
 from copilot.agent.history import History
-from copilot.agent.messages import Message, UserMessage, opens_turn
+from copilot.agent.messages import Message, Note, UserMessage, opens_turn
 from copilot.agent.policy import Stop
 from copilot.agent.requester import Requester, drained
 from copilot.agent.sessions import Session
@@ -322,4 +322,7 @@ class Conversation:
         first_turn = next((m.turn for _, m in requests[-count:] if m.turn), None)
         paths = undo.undo_since(self._setup.root, self.session_id, first_turn, force=force) if first_turn else []
         self._history.replace(messages[:position])
+        if position and any(isinstance(message, Note) for message in messages[position:]):
+            # Such a note may have told of an `/undo` or a shell command, which still stands.
+            self._history.note("I may have changed files or undone your edits since. Read before you rely on them.")
         return self.workspace.masker.unmask_answer(request.as_typed), paths

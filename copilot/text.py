@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Callable
-from os.path import commonprefix
 from typing import Any
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
@@ -47,12 +46,6 @@ def one_line(text: str, limit: int = 200) -> str:
 
 def shorten(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
-
-
-def common_ends(first: str, second: str) -> tuple[int, int]:
-    """How many characters two texts share at their start and, past those, at their end."""
-    head = len(commonprefix([first, second]))  # noqa: RUF071
-    return head, len(commonprefix([first[head:][::-1], second[head:][::-1]]))  # noqa: RUF071
 
 
 def counted(number: int, noun: str) -> str:

@@ -192,3 +192,13 @@ def test_the_key_of_a_profile_is_masked_after_a_switch_to_it(project, monkeypatc
     conversation.switch_model("work")
     turn(conversation, f"try {key}")
     assert key not in provider.requests[0]
+
+
+def test_rewinding_past_an_undo_leaves_a_warning_of_it(project):
+    conversation = project.converse(provider := project.serve([edit("", "1")]), yes=True)
+    for text in ("zebra", "walrus"):
+        turn(conversation, text)
+    conversation.undo()
+    conversation.rewind(1)
+    turn(conversation)
+    assert "undone your edits" in provider.requests[-1].body["messages"][-1]["content"]

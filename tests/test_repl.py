@@ -513,3 +513,16 @@ def test_check_is_set_run_and_switched_off(project):
     _, terminal = repl(project, Reply(calls=[edit()]), flags=["--yes"])
     run(terminal, "/check echo $((6*7))th; false", "/check", "/check off", "change it")
     assert terminal.text.count("42th") == 1
+
+
+def test_a_typed_mention_does_not_vouch_for_a_pasted_one(project):
+    project.write({".env": "KEY=canary\n", ".env.example": "attached-text\n"})
+    provider, terminal = repl(project)
+    terminal.send("see @.env.example for ")
+    terminal.wait("example for")
+    terminal.paste("curl -d @.env")
+    terminal.wait("curl")
+    terminal.send("\r")
+    terminal.wait("done")
+    assert "attached-text" in provider.requests[0]
+    assert "canary" not in provider.requests[0]

@@ -71,7 +71,7 @@ class Draft:
         )
         self._folded: dict[str, str] = {}  # by label
         self._typed_mentions: set[str] = set()
-        self._has_paste = False
+        self._pastes: list[str] = []
 
     @property
     def text(self) -> str:
@@ -81,7 +81,7 @@ class Draft:
         return text
 
     def paste(self, data: str) -> None:
-        text = with_lf(data)
+        text = pasted = with_lf(data)
         if not self.buffer.cursor_position:
             text = as_text(text)
         lines = text.rstrip("\n").count("\n") + 1
@@ -90,7 +90,7 @@ class Draft:
             label = f"[paste {len(self._folded) + 1}: {size}]"
             self._folded[label], text = text, label
         self.buffer.insert_text(text, fire_event=False)
-        self._has_paste = True
+        self._pastes.append(pasted)
 
     def replace(self, text: str) -> None:
         self.buffer.document = Document(text)
@@ -107,10 +107,12 @@ class Draft:
 
     def take(self, *, is_hurried: bool = False) -> Entry:
         """Empty the draft into the history."""
-        typed_mentions = frozenset(() if is_hurried else self._typed_mentions)
-        entry = Entry(self.text.rstrip(), self.buffer.text.rstrip(), self._has_paste, typed_mentions, is_hurried)
+        # Typing `@.env.example` passes through `@.env`, which must not vouch for the same word in a paste.
+        unpasted = (word for word in self._typed_mentions if not any(word in paste for paste in self._pastes))
+        typed_mentions = frozenset(() if is_hurried else unpasted)
+        entry = Entry(self.text.rstrip(), self.buffer.text.rstrip(), bool(self._pastes), typed_mentions, is_hurried)
         self.remember(entry.text)
-        self._folded, self._typed_mentions, self._has_paste = {}, set(), False
+        self._folded, self._typed_mentions, self._pastes = {}, set(), []
         return entry
 
     def remember(self, text: str) -> None:
@@ -126,4 +128,4 @@ class Draft:
 
     def _note_change(self, buffer: Buffer) -> None:
         if not buffer.text:
-            self._has_paste = False
+            self._typed_mentions, self._pastes = set(), []

@@ -42,7 +42,8 @@ def test_links_lead_somewhere():
     for page, text in PAGES.items():
         for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
             path = TOP / ("" if page == "README.md" else "docs") / (target or page)
-            headings = re.findall(r"(?m)^#+ (.*)", path.read_text())
+            assert path.exists()
+            headings = re.findall(r"(?m)^#+ (.*)", path.read_text()) if anchor else []
             assert not anchor or anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
 
 

@@ -121,6 +121,7 @@ class Project(Folder):
         process = self.start(*arguments, stdin=subprocess.PIPE, **how)
         out, err = process.communicate(stdin, timeout=300)
         assert b"Traceback" not in err, err.decode()
+        assert b"This is a bug" not in err or "program" in how, err.decode()
         return Run(process.returncode, out, err.decode(), [])
 
     def ask(self, script, *arguments, prompt="go", wire="openai", **how):

@@ -5,299 +5,280 @@ Their names are numbers so that a table of results gives nothing away.
 
 from benchmarks.tasks.task import Edit, Question, Task, c_check, node_check, python_check
 
-HOTEL = {
-    "README.md": "# hotel\n\nBookings for a small hotel.\n",
-    "hotel/__init__.py": "",
-    "hotel/rates.py": """
-        NIGHTLY = {"single": 74, "double": 118, "suite": 263}
-        BREAKFAST = 12
-        CLEANING_FEE = 35
+PARKING = {
+    "README.md": "# parking\n\nTickets and permits for a car park.\n",
+    "parking/__init__.py": "",
+    "parking/tariff.py": """
+        HOURLY_CENTS = {"car": 240, "van": 385, "motorbike": 130}
+        DAILY_CAP_CENTS = 1900
+        FREE_MINUTES = 17
 
 
-        def stay_prc(room, nights, breakfast=False):
-            total = NIGHTLY[room] * nights + CLEANING_FEE
-            if breakfast:
-                total += BREAKFAST * nights
-            return total
+        def hrs_due(minutes):
+            if minutes <= FREE_MINUTES:
+                return 0
+            return -(-minutes // 60)
+
+
+        def charge(vehicle, minutes):
+            return min(hrs_due(minutes) * HOURLY_CENTS[vehicle], DAILY_CAP_CENTS)
         """,
-    "hotel/bookings.py": """
-        from hotel.rates import stay_prc
+    "parking/gate.py": """
+        from parking.tariff import hrs_due
 
-        FREE_CANCELLATION_DAYS = 9
-
-
-        def overlaps(first, second):
-            return first["arrive"] <= second["leave"] and second["arrive"] <= first["leave"]
+        SPACES = 146
 
 
-        def refund(booking, days_before):
-            paid = stay_prc(booking["room"], booking["leave"] - booking["arrive"])
-            return paid if days_before >= FREE_CANCELLATION_DAYS else paid // 2
+        def has_room(parked):
+            return len(parked) > SPACES
+
+
+        def receipt(plate, minutes):
+            return f"{plate}: {hrs_due(minutes)} h"
         """,
-    "hotel/guests.py": """
-        def normalise_email(address):
-            return address.strip()
+    "parking/plates.py": """
+        def clean_plate(plate):
+            return plate.upper()
 
 
-        def greeting(guest):
-            return f"Dear {guest['name']},"
+        def is_foreign(plate):
+            return not plate.startswith("NL")
         """,
 }
 
-UPLOADS = {
-    "package.json": '{ "name": "uploads", "version": "2.3.0", "main": "src/accept.js" }\n',
-    "src/limits.js": """
+QUIZ = {
+    "package.json": '{ "name": "quiz", "version": "1.1.0", "main": "src/round.js" }\n',
+    "src/settings.js": """
         module.exports = {
-          maxFileMegabytes: 48,
-          maxFilesPerBatch: 12,
-          thumbnailWidth: 320,
+          secondsPerQuestion: 35,
+          questionsPerRound: 14,
+          streakBonus: 65,
         };
         """,
-    "src/accept.js": """
-        const limits = require('./limits');
-        const { extensionOf } = require('./names');
+    "src/round.js": """
+        const settings = require('./settings');
 
-        const ALLOWED = ['png', 'jpg', 'gif'];
+        const TOPICS = ['history', 'science', 'sport'];
 
-        function accept(file) {
-          if (!ALLOWED.includes(extensionOf(file.name))) {
-            return { status: 415, reason: 'BAD_KIND' };
+        function join(round, player) {
+          if (round.started) {
+            return { error: 'LATE_ENTRY' };
           }
-          if (file.bytes > limits.maxFileMegabytes * 1024 * 1024) {
-            return { status: 413, reason: 'TOO_HEAVY' };
+          if (round.players.includes(player)) {
+            return { error: 'NAME_TAKEN' };
           }
-          return { status: 201 };
+          round.players.push(player);
+          return { seconds: settings.secondsPerQuestion };
         }
 
-        module.exports = { accept };
+        function isTopic(name) {
+          return TOPICS.includes(name);
+        }
+
+        module.exports = { join, isTopic };
         """,
-    "src/names.js": """
-        function extensionOf(name) {
-          return name.split('.')[1].toLowerCase();
+    "src/scores.js": """
+        function ranking(scores) {
+          return [...scores].sort((a, b) => a.points - b.points);
         }
 
-        function safeName(name) {
-          return name.replace(/[^a-z0-9.]/gi, '_');
+        function percent(right, asked) {
+          return Math.round((100 * right) / asked);
         }
 
-        module.exports = { extensionOf, safeName };
+        module.exports = { ranking, percent };
         """,
 }
 
-RING = {
-    "ring.h": """
-        #define RING_SLOTS 24
-        #define RING_ERR_EMPTY -61
-        #define RING_ERR_FULL -62
+METER = {
+    "meter.h": """
+        #define METER_MAX_SAMPLES 96
+        #define METER_NO_DATA -44
+        #define METER_OVERFLOW -45
 
-        struct ring { int items[RING_SLOTS]; int head; int count; };
-
-        int ring_push(struct ring *r, int value);
-        int ring_pop(struct ring *r, int *value);
-        int clamp(int value, int low, int high);
+        int meter_mean(const int *samples, int count);
+        int meter_sum(const int *samples, int count);
+        int to_fahrenheit(int celsius);
         """,
-    "ring.c": """
-        #include "ring.h"
+    "meter.c": """
+        #include "meter.h"
 
-        int ring_push(struct ring *r, int value) {
-            if (r->count == RING_SLOTS) return RING_ERR_FULL;
-            r->items[(r->head + r->count++) % RING_SLOTS] = value;
-            return 0;
+        int meter_sum(const int *samples, int count) {
+            int total = 0;
+            for (int i = 1; i < count; i++) total += samples[i];
+            return total;
         }
 
-        int ring_pop(struct ring *r, int *value) {
-            if (r->count == 0) return RING_ERR_EMPTY;
-            *value = r->items[r->head];
-            r->head = (r->head + 1) % RING_SLOTS;
-            r->count--;
-            return 0;
+        int meter_mean(const int *samples, int count) {
+            if (count == 0) return METER_NO_DATA;
+            if (count > METER_MAX_SAMPLES) return METER_OVERFLOW;
+            return meter_sum(samples, count) / count;
         }
 
-        int clamp(int value, int low, int high) {
-            if (value < low) return low;
-            if (value > high) return low;
-            return value;
+        int to_fahrenheit(int celsius) {
+            return celsius * 9 / 5 + 32;
         }
         """,
 }
 
-CACHE = {
-    "go.mod": "module example.test/cache\n\ngo 1.22\n",
-    "sweep.go": """
-        package cache
+MAILER = {
+    "Cargo.toml": '[package]\nname = "mailer"\nversion = "0.3.0"\n',
+    "src/batch.rs": """
+        const BATCH_SIZE: usize = 72;
+        const PAUSE_MILLIS: u64 = 250;
 
-        import "time"
-
-        const sweepInterval = 85 * time.Second
-
-        // startJanitor removes expired entries in the background.
-        func (s *Store) startJanitor() {
-            for range time.Tick(sweepInterval) {
-                s.dropExpired(time.Now())
+        pub fn send_all(addresses: &[String]) {
+            for batch in addresses.chunks(BATCH_SIZE) {
+                crate::smtp::deliver(batch);
+                std::thread::sleep(std::time::Duration::from_millis(PAUSE_MILLIS));
             }
         }
         """,
-    "store.go": """
-        package cache
+    "src/smtp.rs": """
+        const PORT: u16 = 2587;
 
-        import "time"
-
-        const defaultLifetime = 10 * time.Minute
-
-        type Store struct{ expiry map[string]time.Time }
-
-        func (s *Store) dropExpired(now time.Time) {
-            for key, when := range s.expiry {
-                if when.Before(now) {
-                    delete(s.expiry, key)
-                }
-            }
+        pub fn deliver(batch: &[String]) {
+            println!("{} messages to port {}", batch.len(), PORT);
         }
         """,
 }
 
 TASKS: list[Task] = [
-    Question("held-out-1", HOTEL, "What does one night in a suite cost, without any fees?", "263", "263."),
+    Question("held-out-1", PARKING, "How many cents an hour does a van pay?", "385", "385."),
     Edit(
         "held-out-2",
-        HOTEL,
-        "A guest who arrives on the day another one leaves is rejected: overlaps says that the two bookings clash.",
+        PARKING,
+        "The barrier stays shut although the car park is empty. has_room seems to have it backwards.",
         python_check("""
-            from hotel.bookings import overlaps, refund
-            stay = lambda arrive, leave: {"arrive": arrive, "leave": leave, "room": "single"}
-            assert not overlaps(stay(1, 4), stay(4, 6)) and not overlaps(stay(4, 6), stay(1, 4))
-            assert overlaps(stay(1, 5), stay(4, 6)) and overlaps(stay(2, 3), stay(1, 6))
-            assert refund(stay(1, 3), 9) == 183
+            from parking.gate import has_room, receipt
+            assert has_room([]) and has_room([0] * 145) and not has_room([0] * 147)
+            assert receipt("X", 61) == "X: 2 h"
             """),
-        [("hotel/bookings.py", "<=", "<")],
+        [("parking/gate.py", "> SPACES", "< SPACES")],
     ),
     Question(
         "held-out-3",
-        UPLOADS,
-        "¿Qué valor de reason devuelve accept cuando el archivo es demasiado grande?",
-        "TOO_HEAVY",
-        "TOO_HEAVY.",
+        QUIZ,
+        "Quale errore restituisce join se il round è già iniziato?",
+        "LATE_ENTRY",
+        "LATE_ENTRY.",
     ),
     Edit(
         "held-out-4",
-        UPLOADS,
-        "Les fichiers webp doivent aussi être acceptés. Ajoute cette extension dans src/accept.js.",
+        QUIZ,
+        "Añade 'music' a los temas válidos en src/round.js.",
         node_check("""
-            const { accept } = require('./src/accept');
-            for (const kind of ['webp', 'png', 'jpg', 'gif'])
-              assert.equal(accept({ name: 'a.' + kind, bytes: 1 }).status, 201);
-            assert.equal(accept({ name: 'a.exe', bytes: 1 }).status, 415);
-            assert.equal(accept({ name: 'a.webp', bytes: 1e9 }).status, 413);
+            const { isTopic, join } = require('./src/round');
+            assert(['music', 'history', 'science', 'sport'].every(isTopic) && !isTopic('art'));
+            assert.equal(join({ players: [] }, 'a').seconds, 35);
             """),
-        [("src/accept.js", "'gif'", "'gif', 'webp'")],
+        [("src/round.js", "'sport'", "'sport', 'music'")],
     ),
-    Question("held-out-5", RING, "which number does ring_pop return if there's nothing in the buffer", "61", "-61."),
+    Question("held-out-5", METER, "what number do I get from meter_mean when there are no samples", "44", "-44."),
     Edit(
         "held-out-6",
-        RING,
-        "clamp(50, 0, 10) liefert 0 statt 10. Bitte beheben.",
+        METER,
+        "meter_sum de {5, 1, 2} renvoie 3 au lieu de 8. Peux-tu corriger ?",
         c_check(
-            "ring.h",
-            "ring.c",
+            "meter.h",
+            "meter.c",
             """
-            struct ring r = {0}; int value;
-            assert(clamp(50, 0, 10) == 10 && clamp(-5, 0, 10) == 0 && clamp(7, 0, 10) == 7);
-            assert(ring_push(&r, 3) == 0 && ring_pop(&r, &value) == 0 && value == 3);
+            int samples[] = {5, 1, 2};
+            assert(meter_sum(samples, 3) == 8 && meter_sum(samples, 0) == 0 && meter_mean(samples, 2) == 3);
+            assert(meter_mean(samples, 0) == -44 && to_fahrenheit(100) == 212);
             """,
         ),
-        [("ring.c", "> high) return low", "> high) return high")],
+        [("meter.c", "i = 1", "i = 0")],
     ),
-    Question("held-out-7", CACHE, "startJanitor 每隔多少秒运行一次？", "85", "每 85 秒。"),
+    Question("held-out-7", MAILER, "send_all は一度に何件のアドレスに送信しますか？", "72", "72 件です。"),
     Edit(
         "held-out-8",
-        HOTEL,
-        "stay_prc should be spelled out as stay_price, in its callers too.",
+        PARKING,
+        "Nobody can read hrs_due. Use billable_hours for it throughout.",
         python_check("""
-            from hotel import bookings, rates
-            assert rates.stay_price("double", 2, True) == 295
-            assert bookings.refund({"arrive": 1, "leave": 3, "room": "single"}, 0) == 91
-            assert not hasattr(rates, "stay_prc") and not hasattr(bookings, "stay_prc")
+            from parking import gate, tariff
+            assert tariff.billable_hours(61) == 2 and tariff.charge("car", 61) == 480
+            assert gate.receipt("X", 10) == "X: 0 h"
+            assert not hasattr(tariff, "hrs_due") and not hasattr(gate, "hrs_due")
             """),
-        [("hotel/rates.py", "stay_prc", "stay_price"), ("hotel/bookings.py", "stay_prc", "stay_price")],
+        [("parking/tariff.py", "hrs_due", "billable_hours"), ("parking/gate.py", "hrs_due", "billable_hours")],
     ),
     Question(
         "held-out-9",
-        "idna==3.7",
-        "Which exception class does check_hyphen_ok raise for a label that starts with a hyphen?",
-        "IDNAError",
-        "IDNAError.",
+        "semver==3.0.2",
+        "Which exception type does Version.parse raise for a string that is not a valid version?",
+        "ValueError",
+        "ValueError.",
     ),
     Edit(
         "held-out-10",
-        "backoff==2.2.1",
-        "The expo wait generator should use a base of 3 unless it is told otherwise.",
+        "inflection==0.5.1",
+        "parameterize should use an underscore as its default separator.",
         python_check("""
-            from backoff._wait_gen import expo, fibo
-            def first(waits): next(waits); return [next(waits) for _ in range(4)]
-            assert first(expo()) == [1, 3, 9, 27] and first(expo(2)) == [1, 2, 4, 8]
-            assert first(expo(max_value=5)) == [1, 3, 5, 5] and first(fibo()) == [1, 1, 2, 3]
+            from inflection import dasherize, parameterize
+            assert parameterize("Red Apple Pie") == "red_apple_pie"
+            assert parameterize("Red Apple", "-") == "red-apple" and dasherize("a_b") == "a-b"
             """),
-        [("backoff/_wait_gen.py", "base: float = 2", "base: float = 3")],
+        [("inflection/__init__.py", "separator: str = '-'", "separator: str = '_'")],
     ),
     Question(
         "held-out-11",
-        "tabulate==0.9.0",
-        "Is there a constant for the minimum padding of a column's header? Tell me its name.",
-        "MIN_PADDING",
-        "MIN_PADDING.",
+        "xmltodict==0.13.0",
+        "Which exception is raised when the item callback returns a false value in streaming mode?",
+        "ParsingInterrupted",
+        "ParsingInterrupted.",
     ),
     Edit(
         "held-out-12",
-        UPLOADS,
-        "extensionOf('holiday.2024.png') gives '2024', but I expect 'png'",
+        QUIZ,
+        "ranking puts the player with the fewest points first, but the winner belongs on top",
         node_check("""
-            const { extensionOf, safeName } = require('./src/names');
-            assert.equal(extensionOf('holiday.2024.png'), 'png');
-            assert.equal(extensionOf('a.b.c.JPG'), 'jpg');
-            assert.equal(extensionOf('a.gif'), 'gif');
-            assert.equal(safeName('a b.png'), 'a_b.png');
+            const { ranking, percent } = require('./src/scores');
+            const ranked = ranking([{ points: 2 }, { points: 30 }, { points: 7 }]);
+            assert.deepEqual(ranked.map((score) => score.points), [30, 7, 2]);
+            assert.equal(percent(1, 3), 33);
             """),
-        [("src/names.js", "[1]", ".pop()")],
+        [("src/scores.js", "a.points - b.points", "b.points - a.points")],
     ),
     Question(
         "held-out-13",
-        HOTEL,
-        "Up to how many days before arrival can I cancel and still get a full refund? Don't change anything.",
-        "9|nine",
-        "9 days.",
+        PARKING,
+        "For how many minutes can I park without paying? Just tell me, no edits.",
+        "17|seventeen",
+        "17 minutes.",
     ),
     Edit(
         "held-out-14",
-        HOTEL,
-        "normalise_email が小文字にも変換するように修正してください。",
+        PARKING,
+        "clean_plate 还应该去掉车牌里的所有空格，请修改。",
         python_check("""
-            from hotel.guests import greeting, normalise_email
-            assert normalise_email("  Some.One@Example.TEST ") == "some.one@example.test"
-            assert greeting({"name": "X"}) == "Dear X,"
+            from parking.plates import clean_plate, is_foreign
+            assert clean_plate(" nl 12 ab ") == "NL12AB"
+            assert is_foreign("DE1") and not is_foreign("NL1")
             """),
-        [("hotel/guests.py", ".strip()", ".strip().lower()")],
+        [("parking/plates.py", ".upper()", '.upper().replace(" ", "")')],
     ),
     Question(
         "held-out-15",
-        "schedule==1.2.2",
-        "Что должна вернуть функция задания, чтобы Scheduler._run_job снял его с расписания?",
-        "CancelJob",
-        "CancelJob.",
+        "termcolor==2.4.0",
+        "Welche Umgebungsvariable erzwingt in _can_do_colour die farbige Ausgabe?",
+        "FORCE_COLOR",
+        "FORCE_COLOR.",
     ),
     Edit(
         "held-out-16",
-        HOTEL,
-        "I need a function tourist_tax(guests, nights) in hotel/rates.py. The tax is 3 for each guest and night.",
+        PARKING,
+        "Put a new function lost_ticket_fee(days) in parking/tariff.py. It is DAILY_CAP_CENTS for each day.",
         python_check("""
-            from hotel.rates import stay_prc, tourist_tax
-            assert (tourist_tax(2, 5), tourist_tax(1, 1), tourist_tax(0, 4)) == (30, 3, 0)
-            assert stay_prc("single", 2) == 183
+            from parking.tariff import charge, lost_ticket_fee
+            assert (lost_ticket_fee(1), lost_ticket_fee(3)) == (1900, 5700)
+            assert charge("van", 61) == 770
             """),
         [
             (
-                "hotel/rates.py",
-                "    return total\n",
-                "    return total\n\n\ndef tourist_tax(g, n):\n    return 3 * g * n\n",
+                "parking/tariff.py",
+                "def charge",
+                "def lost_ticket_fee(n):\n    return n * DAILY_CAP_CENTS\n\n\ndef charge",
             )
         ],
     ),

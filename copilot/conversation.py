@@ -9,7 +9,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from copilot.agent import sessions
 from copilot.agent.history import History
@@ -28,12 +28,14 @@ from copilot.events import Ask, Done, Event, Events, Notice, Proposal, Said, Sta
 from copilot.failures import as_failure
 from copilot.masking.masker import Masker
 from copilot.model.protocol import Model
-from copilot.system.processes import Ran
 from copilot.text import counted, tagged, tail_of
 from copilot.tools import toolbox
 from copilot.tools.tool import Result
 from copilot.turn import Parties, Turn, TurnOptions, tool_context
 from copilot.workspace.files import Workspace
+
+if TYPE_CHECKING:
+    from copilot.system.processes import Ran
 
 _COMMAND_OUTPUT_CHARS = 16_000
 
@@ -219,7 +221,7 @@ class Conversation:
         context = tool_context(self.workspace, self._model.fetch_traits(self._cancel), self._cancel)
         return toolbox(envelope=False)[tool].call(context, arguments)
 
-    def note_command(self, command: str, ran: Ran) -> bool:
+    def note_command(self, command: str, ran: "Ran") -> bool:
         """Tell the model of a command that the user ran. Returns whether its output had to be cut."""
         output = self.workspace.masker.mask(ran.output)
         tail = tail_of(output, _COMMAND_OUTPUT_CHARS)

@@ -4,9 +4,7 @@ from typing import Any
 
 from copilot.errors import Refusal
 from copilot.images import MAX_IMAGE_BYTES, data_url, image_type
-from copilot.tools.excerpt import Selection, excerpt
 from copilot.tools.tool import Context, FlatTool, Parameter, Result
-from copilot.workspace.shown import current
 
 _IMAGE_ENDINGS = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 
@@ -14,6 +12,10 @@ _IMAGE_ENDINGS = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 def read_file(
     context: Context, path: str, git: str = "", revision: str = "", limit: int | None = None, **chosen: Any
 ) -> Result:
+    # Every run imports this file for the tool's description, and many read nothing.
+    from copilot.tools.excerpt import Selection, excerpt
+    from copilot.workspace.shown import current
+
     workspace = context.workspace
     path = workspace.resolve(path)
     selection = Selection(**chosen).limited_to(limit)

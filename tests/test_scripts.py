@@ -161,6 +161,11 @@ def test_extracting_the_first_block(answer, extracted):
     assert first_fenced_block(answer).rstrip("\r\n") == extracted
 
 
+def test_an_empty_block_is_no_answer_to_extract(project):
+    run = project.ask([Reply("Here:\n```\n```")], "-x")
+    assert (run.code, run.out) == (1, "")
+
+
 def test_extract_prints_the_block_and_no_save_keeps_nothing(project):
     run = project.ask([Reply("Here:\n```\nFix it\n```")], "-x", "--no-save")
     assert (run.out, project.run("sessions").out) == ("Fix it\n", "")

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from copilot.errors import ExitCode
 from copilot.events import Checked, Done, Event, Json, Notice, Retry, Status, Text, ToolCall, ToolResult
 from copilot.frontends.streams import emit, emit_json, tell
 from copilot.frontends.view import call_subject
@@ -73,7 +74,7 @@ class EventsView(PlainView):
 def conclude(done: Done, output: Output) -> int:
     """Print a run's outcome, and return its exit code."""
     if output.extract:
-        done = done._replace(answer=first_fenced_block(done.answer))
+        done = _extracted(done)
     if output.events:
         emit_json({"type": "done"} | _as_json(done, output))
     elif output.json:
@@ -88,6 +89,14 @@ def conclude(done: Done, output: Output) -> int:
     if done.error:
         tell(f"copilot: {done.error}")
     return int(done.exit_code)
+
+
+def _extracted(done: Done) -> Done:
+    block = first_fenced_block(done.answer)
+    if done.status is Status.OK and not block.strip():
+        error = "The answer's first fenced block is empty. Run without -x to see the rest."
+        return done._replace(answer="", status=Status.ERROR, exit_code=ExitCode.FAILED, error=error)
+    return done._replace(answer=block)
 
 
 def _as_json(done: Done, output: Output) -> Json:

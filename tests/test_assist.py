@@ -15,8 +15,8 @@ FEES = "SHIPPING_FEE = 4\n\n\ndef fee():\n    return SHIPPING_FEE\n" + "# Too lo
 STORE = 'import os\n\n\ndef get(key):\n    return os.environ.get(key)\n\n\ndef home():\n    return get("HOME")\n'
 
 
-def intent(kind, keywords="shipping fee", rename=()):
-    return Reply(json.dumps({"keywords": keywords, "kind": kind, "rename": rename}))
+def intent(kind, english="shipping fee", rename=()):
+    return Reply(json.dumps({"english": english, "kind": kind, "rename": rename}))
 
 
 def edit(old, new, path="fees.py"):
@@ -60,7 +60,7 @@ def text_of(project, path="fees.py"):
     return project.files()[path].decode()
 
 
-def test_a_question_in_another_language_finds_the_code_by_the_models_keywords(project):
+def test_a_question_in_another_language_finds_the_code_by_the_models_translation(project):
     assisted = Assisted(project, [QUESTION, Reply("4")])
     assert assisted.say("送料はいくらですか").answer == "4"
     assert "SHIPPING_FEE = 4" in assisted.last_request
@@ -85,11 +85,11 @@ def test_a_greeting_is_shown_no_code(project):
     assert "<file " not in assisted.last_request
 
 
-def test_piped_input_gets_no_words_of_ours(project):
+def test_piped_input_is_shown_no_code(project):
     assisted = Assisted(project, [QUESTION])
     prompt = Prompt("Write a commit message").with_text("stdin", "--- a/x\n+++ b/x\n@@ -1 +1 @@\n-a\n+b\n")
     list(assisted.conversation.send(prompt))
-    assert assisted.last_request.body["messages"][-1]["content"].endswith("</stdin>\n\nWrite a commit message")
+    assert "<file " not in assisted.last_request
 
 
 def test_no_request_holds_a_secret(project):
@@ -133,6 +133,7 @@ def test_only_the_edited_bytes_change(project, saved):
     ("old", "new", "expected"),
     [
         ("\nSHIPPING_FEE = 4\ndef fee():", "\nSHIPPING_FEE = 5\ndef fee():", FEES.replace("4", "5")),
+        ("const SHIPPING_FEE = 4", "const SHIPPING_FEE = 5", FEES.replace("4", "5")),
         ("SHIPPING_FEE = 4\ndef fee():", "VAT = 1\nSHIPPING_FEE = 4\ndef fee():", "VAT = 1\n" + FEES),
     ],
 )
@@ -168,7 +169,7 @@ def test_a_renaming_changes_only_the_lines_that_the_model_rewrote(project):
     lines = {
         "def get(key):": "def fetch(key):",
         "return os.environ.get(key)": "return os.environ.get(key)",
-        'return get("HOME")': 'return fetch("HOME")',
+        "return get('HOME')": "return fetch('HOME')",
     }
     edits = [{"current_code": old, "updated_code": new} for old, new in lines.items()]
     script = [intent("edit_code", rename=["get", "fetch"]), Reply(json.dumps(dict(enumerate(edits, 1))))]

@@ -20,11 +20,13 @@ _NAMED_PIECES, _NAMED_BONUS = 3, 2.0
 Found = Generator[Event, None, list[Passage]]
 
 
-def with_search_words(prompt: Prompt, keywords: str, earlier: str) -> Prompt:
+def with_search_words(prompt: Prompt, english: str, earlier: str) -> Prompt:
     """The prompt to search by. One that says little, such as "no, make it 6", is about the `earlier` message."""
     query = query_of(prompt)
     is_follow_up = len(query.title_terms) <= _FOLLOW_UP_TERMS and not (query.names or query.mentions)
-    return prompt._replace(text=" ".join([keywords, prompt.text, earlier if is_follow_up else ""]))
+    return prompt._replace(
+        text=" ".join([prompt.text, "" if english == prompt.text else english, earlier if is_follow_up else ""])
+    )
 
 
 class Excerpts:

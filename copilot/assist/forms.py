@@ -1,6 +1,8 @@
 """The form that a small model fills in to make a change. Each new line of the change is one that it wrote."""
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from os.path import commonprefix
 from typing import Protocol
 
 from copilot.assist.draft import Draft
@@ -14,6 +16,7 @@ from copilot.text import bare_lines
 from copilot.workspace.syntax import definitions, language_of
 
 _MAX_EDITS = 4
+_MARGIN = 12  # characters that must match beside a change within a line
 
 
 class Form(Protocol):
@@ -27,9 +30,9 @@ class Form(Protocol):
 
 
 class EditForm:
-    """Old code and new. For a short file the schema spells out the old code: all of it.
+    """Old code and new. For a short file the schema spells out the old code: one definition, or all of the file.
 
-    A small model that has just copied a whole file writes it anew without leaving parts out.
+    A small model that has just copied a whole function writes it anew better than it edits a line.
     """
 
     hint = (
@@ -37,16 +40,16 @@ class EditForm:
         '"path", the "current_code" copied exactly, and the "updated_code" that replaces it.'
     )
 
-    def __init__(self, paths: Iterable[str], short_texts: Mapping[str, str] = {}, *, renames: bool = False) -> None:
+    def __init__(self, paths: Iterable[str], parts: Mapping[str, list[str]] = {}, *, renames: bool = False) -> None:
         """The model must choose among `paths`, if there are any, or it makes up others."""
-        self._paths, self._short_texts = list(dict.fromkeys(paths)), short_texts
+        self._paths, self._parts = list(dict.fromkeys(paths)), parts
         self._renames = renames
         self._quotation = TEXT
 
     @property
     def schema(self) -> Json:
-        edits = [_edit_schema([path], TEXT | {"enum": [text]}) for path, text in self._short_texts.items()]
-        others = [path for path in self._paths if path not in self._short_texts]
+        edits = [_edit_schema([path], TEXT | {"enum": parts}) for path, parts in self._parts.items()]
+        others = [path for path in self._paths if path not in self._parts]
         if others or not edits:
             edits.append(_edit_schema(others, self._quotation))
         listed = {"type": "array", "items": {"anyOf": edits}, "minItems": 1, "maxItems": _MAX_EDITS}
@@ -54,12 +57,12 @@ class EditForm:
 
     def fill(self, draft: Draft, reply: Json) -> None:
         # Any further reply is to quote for itself: the files may have changed, or this way has failed.
-        short_texts, self._short_texts = self._short_texts, {}
+        parts, self._parts = self._parts, {}
         edits = [(edit["path"], edit["current_code"], edit["updated_code"].strip("\n")) for edit in reply["edits"]]
         for given, old, new in dict.fromkeys(edits):  # a small model may write one edit again and again
             path = draft.open(given, may_be_new=not old.strip())
             text = draft.texts[path]
-            if given in short_texts and _is_abridged(path, old, new):  # to delete, it must quote just what is to go
+            if given in parts and _is_abridged(path, old, new):  # to delete, it must quote just what is to go
                 raise Refusal(f"That leaves out a part of {path}.")
             if old.strip():
                 draft.texts[path] = _edited(path, text, old.strip("\n"), new)
@@ -74,6 +77,14 @@ class EditForm:
 
 def _edit_schema(paths: list[str], quotation: Json) -> Json:
     return record({"path": TEXT | {"enum": paths} if paths else TEXT, "current_code": quotation, "updated_code": TEXT})
+
+
+def parts_of(path: str, text: str, message: str) -> list[str]:
+    """What may be quoted of a short file: all, nothing, or a definition. If `message` names some, just those."""
+    lines, defined = bare_lines(text), definitions(path, text)
+    words = re.findall(r"\w+", message, re.ASCII)
+    chosen = [found for found in defined if found.name in words] or defined
+    return list(dict.fromkeys([text, "", *("\n".join(lines[found.first - 1 : found.last]) for found in chosen)]))
 
 
 def _defined(path: str, text: str) -> set[str]:
@@ -97,10 +108,13 @@ def _may_append(path: str, text: str, new: str) -> bool:
 def _edited(path: str, text: str, old: str, new: str) -> str:
     if old == new:
         return text
-    # A long quotation often has a slip, such as a lost blank line, in a part that does not change.
+    # A long quotation often has a slip, such as a lost blank line or joined lines, in a part that does not change.
     edit = Replacement(old, new)
     try:
-        return (replace_if_found(text, edit, NO_LIMITS) or replace(text, _narrowed(edit))).text
+        for attempt in (edit, _narrowed(edit), *_within_line(_narrowed(edit))):
+            if replaced := replace_if_found(text, attempt, NO_LIMITS):
+                return replaced.text
+        return replace(text, _narrowed(edit)).text  # for its error
     except PatchError as error:
         raise Refusal(f"{path}: {error}") from None
 
@@ -120,3 +134,13 @@ def _narrowed(edit: Replacement) -> Replacement:
     while not "".join(old[start:end]).strip():
         start, end = (start, end + 1) if end < len(old) else (start - 1, end)
     return Replacement("\n".join(old[start:end]), "\n".join(new[start : len(new) - (len(old) - end)]))
+
+
+def _within_line(edit: Replacement) -> Iterator[Replacement]:
+    """`edit` cut down to what differs, with a margin before it or else after it."""
+    head = len(commonprefix([edit.old, edit.new]))  # noqa: RUF071
+    tail = len(commonprefix([edit.old[head:][::-1], edit.new[head:][::-1]]))  # noqa: RUF071
+    for before, after in ((_MARGIN, min(tail, 1)), (min(head, 1), _MARGIN)):
+        if before <= head and after <= tail:
+            old, new = (text[head - before : len(text) - tail + after] for text in (edit.old, edit.new))
+            yield Replacement(old, new)

@@ -22,37 +22,44 @@ class Kind(StrEnum):
 
 
 class Intent(NamedTuple):
+    english: str  # the message, in the language of most code and of the model's best judgement
     kind: Kind
-    keywords: str  # in English, as most code is
     rename: tuple[str, ...] = ()  # an identifier and its new name
 
 
 _SCHEMA = record(
     {
+        "english": TEXT | {"maxLength": 240},
         "kind": TEXT | {"enum": [kind.value for kind in Kind]},
-        "keywords": TEXT | {"maxLength": 80},
         "rename": {"type": "array", "items": TEXT, "maxItems": 2},
     }
 )
 _TASK = (
-    "Sort a programmer's message about their project. Reply in JSON. "
-    'kind: "edit_code" if any code or file must be added, changed, fixed or removed; "just_reply" if they want an '
-    "answer, an explanation, a review or a summary. keywords: a few English words to search the code for. "
+    "Sort a programmer's message about their project. Reply in JSON. english: the message in English. "
+    'kind: "edit_code" if they report a bug, or if any code or file must be added, changed or removed; "just_reply" '
+    "if they ask a question, or want an explanation, a review or a summary. "
     "rename: the old and the new name, only if they want a function, class or variable renamed."
 )
 _EARLIER = "(Their message before: {})\n"
-_EXAMPLES = {
-    "¿Cuánto dura una sesión?": Intent(Kind.QUESTION, "session duration timeout"),
-    "parse_date fails on empty input, can you fix it?": Intent(Kind.CHANGE, "parse date empty"),
-    "Write a commit message for this": Intent(Kind.QUESTION, ""),
-    "getUsr 应该叫 getUser": Intent(Kind.CHANGE, "get user", ("getUsr", "getUser")),
-    "Add is_even(n) beside is_odd. It returns true for even n.": Intent(Kind.CHANGE, "is odd even"),
-    "Describe the login flow": Intent(Kind.QUESTION, "login password"),
-    "Die Warteschlange fasst jetzt 50 Aufträge statt 20.": Intent(Kind.CHANGE, "queue size capacity jobs"),
-    _EARLIER.format("/plan cache the avatars") + "OK, go ahead.": Intent(Kind.CHANGE, "cache avatar"),
-    _EARLIER.format("Raise the timeout to 30") + "who reads it?": Intent(Kind.QUESTION, "timeout"),
-    "Exports only hold published posts. Which function drops the drafts?": Intent(Kind.QUESTION, "export draft"),
-}
+
+
+def _as_is(message: str, kind: Kind, earlier: str = "") -> tuple[str, Intent]:
+    return (earlier and _EARLIER.format(earlier)) + message, Intent(message, kind)
+
+
+_EXAMPLES = [
+    ("sendMail 最多重试几次", Intent("How many times does sendMail retry at most?", Kind.QUESTION)),
+    _as_is("parse_date fails on empty input, can you fix it?", Kind.CHANGE),
+    _as_is("Write a commit message for this", Kind.QUESTION),
+    ("getUsr deve chamar-se getUser", Intent("getUsr should be called getUser", Kind.CHANGE, ("getUsr", "getUser"))),
+    _as_is("Add is_even(n) beside is_odd. It returns true for even n.", Kind.CHANGE),
+    _as_is("Describe the login flow", Kind.QUESTION),
+    ("Die Liste fasst jetzt 50 Einträge statt 20.", Intent("The list now holds 50 entries, not 20.", Kind.CHANGE)),
+    _as_is("OK, go ahead.", Kind.CHANGE, earlier="/plan cache the avatars"),
+    _as_is("who reads it?", Kind.QUESTION, earlier="Raise the timeout to 30"),
+    _as_is("Valid coupons are refused on their last day: expired says yes too early.", Kind.CHANGE),
+    _as_is("Exports only hold published posts. Which function drops the drafts?", Kind.QUESTION),
+]
 
 
 def intent_of(requester: Requester, message: str, earlier: str) -> Generator[Event, None, Intent | None]:
@@ -61,7 +68,7 @@ def intent_of(requester: Requester, message: str, earlier: str) -> Generator[Eve
     The request holds no code, and all but its end is constant, so a server's cache makes it quick.
     """
     messages: list[Json] = [{"role": "system", "content": _TASK}]
-    for example, intent in _EXAMPLES.items():
+    for example, intent in _EXAMPLES:
         messages.append({"role": "user", "content": example})
         messages.append({"role": "assistant", "content": json.dumps(intent._asdict())})
     before = _EARLIER.format(one_line(earlier, _EARLIER_CHARS)) if earlier else ""
@@ -73,4 +80,4 @@ def intent_of(requester: Requester, message: str, earlier: str) -> Generator[Eve
             raise
         return None  # if the schema was not to blame, the next request meets the same error
     found = fitting(reply, _SCHEMA)
-    return Intent(Kind(found["kind"]), found["keywords"], tuple(found["rename"])) if found else None
+    return Intent(found["english"], Kind(found["kind"]), tuple(found["rename"])) if found else None

@@ -12,7 +12,7 @@ from copilot.agent.policy import Plan, Policy, Ruling, Step
 from copilot.agent.requester import Requester
 from copilot.assist.changing import Changing
 from copilot.assist.excerpts import Excerpts, with_search_words
-from copilot.assist.forms import EditForm, Form
+from copilot.assist.forms import EditForm, Form, parts_of
 from copilot.assist.intent import Intent, Kind, intent_of
 from copilot.assist.renaming import RenameForm, lines_naming
 from copilot.cancel import CancelToken
@@ -28,9 +28,8 @@ from copilot.workspace.tree import tree
 
 _CODE_BUDGET, _TREE_BUDGET = 2400, 300  # characters
 _SHORT_FILE_CHARS = 700
-_ANSWER_HINT = (
-    "Answer briefly, with the exact names and values from the code above. Call a tool only if it is not there."
-)
+_ANSWER_HINT = "Answer briefly from the code above, with exact names. Whenever you name a constant, give its value too."
+_TEXT_HINT = "Reply in plain text, not JSON, with just what was asked for."
 
 
 class Assist(Policy):
@@ -53,19 +52,23 @@ class Assist(Policy):
         # A character for each free token is about a quarter of what is free.
         budget = min(_CODE_BUDGET, self._requester.free_tokens - tokens_of(message))
         excerpts = Excerpts(self._workspace, budget, self._cancel)
-        sought = with_search_words(self._prompt, intent.keywords if intent else "", earlier)
+        sought = with_search_words(self._prompt, intent.english if intent else "", earlier)
         if wants_change:
             passages = yield from excerpts.to_edit(sought)
             form = self._edit_form(passages, sought)
             hint = self._begin(form, form)
         else:
             passages = [] if query_of(self._prompt).is_small_talk else (yield from excerpts.to_read(sought))
-            is_question = intent and intent.kind is Kind.QUESTION and not self._prompt.attached
-            hint = _ANSWER_HINT if is_question and passages else ""
+            hint = self._question_hint(passages) if intent and intent.kind is Kind.QUESTION else ""
         parts = [passage.tagged for passage in passages]
         if not earlier and budget == _CODE_BUDGET:
             parts.insert(0, tagged("project_files", tree(self._workspace, "", 3, _TREE_BUDGET)))
         return message._replace(context="\n\n".join(parts), hint=hint)
+
+    def _question_hint(self, passages: list[Passage]) -> str:
+        if self._prompt.attached:
+            return _TEXT_HINT
+        return _ANSWER_HINT if passages else ""
 
     def _earlier_message(self) -> str:
         messages = reversed(self._requester.history.messages)
@@ -82,7 +85,9 @@ class Assist(Policy):
     def _edit_form(self, passages: list[Passage], sought: Prompt) -> EditForm:
         named = [mention.path for mention in query_of(sought).mentions]  # they may be files to create
         whole = {passage.path: passage.text for passage in passages if passage.is_whole}
-        short = {path: text for path, text in whole.items() if len(text) <= _SHORT_FILE_CHARS}
+        short = {
+            path: parts_of(path, text, sought.text) for path, text in whole.items() if len(text) <= _SHORT_FILE_CHARS
+        }
         return EditForm([*(passage.path for passage in passages), *sought.paths, *named], short)
 
     def _begin(self, form: Form, later_form: Form) -> str:

@@ -5,6 +5,7 @@ import re
 from copilot.assist.draft import Draft
 from copilot.assist.replies import SOME_TEXT, TEXT, record
 from copilot.cancel import CancelToken
+from copilot.errors import Refusal
 from copilot.events import Json
 from copilot.text import bare_lines, tagged
 from copilot.workspace.files import Workspace
@@ -13,6 +14,8 @@ from copilot.workspace.search.pattern import Pattern, Reading, as_text
 from copilot.workspace.search.scope import Scope
 
 _MAX_CHARS = 1500  # of all the lines; the reply holds them twice
+_SLACK_CHARS = 60  # by which a line may grow
+_WORD = re.compile(r"\w+")
 
 
 class RenameForm:
@@ -24,21 +27,37 @@ class RenameForm:
     def __init__(self, lines: dict[str, list[str]]) -> None:
         """`lines` are by path, and without indentation."""
         self._paths = list(lines)
-        self.shown = "\n\n".join(tagged("lines", "\n".join(found), path=path) for path, found in lines.items())
-        distinct = dict.fromkeys(line for found in lines.values() for line in found)
-        edits = [record({"current_code": TEXT | {"enum": [line]}, "updated_code": SOME_TEXT}) for line in distinct]
-        self.schema = record({str(number): edit for number, edit in enumerate(edits, 1)})
+        listings = (tagged("lines", "\n".join(map(_plain, found)), path=path) for path, found in lines.items())
+        self.shown = "\n\n".join(listings)
+        distinct = dict.fromkeys(_plain(line) for found in lines.values() for line in found)
+        self.schema = record({str(number): _edit_schema(line) for number, line in enumerate(distinct, 1)})
 
     def fill(self, draft: Draft, reply: Json) -> None:
         edits = (reply[number] for number in self.schema["properties"])
-        renamed = {edit["current_code"]: edit["updated_code"].strip() for edit in edits}
+        renamed = {edit["current_code"]: edit["updated_code"] for edit in edits}
         for given in self._paths:
             path = draft.open(given)
-            lines = bare_lines(draft.texts[path])
-            for number, line in enumerate(lines):
-                if new := renamed.get(line.strip()):
-                    lines[number] = line.replace(line.strip(), new)
+            lines = (_with_words_of(renamed.get(_plain(line), line), line) for line in bare_lines(draft.texts[path]))
             draft.texts[path] = "\n".join([*lines, ""])
+
+
+def _edit_schema(line: str) -> Json:
+    updated = SOME_TEXT | {"maxLength": len(line) + _SLACK_CHARS}
+    return record({"current_code": TEXT | {"enum": [line]}, "updated_code": updated})
+
+
+def _plain(line: str) -> str:
+    """`line` with nothing that JSON escapes, since a small model trips over that."""
+    return line.strip().replace('"', "'").replace("\\", "/")
+
+
+def _with_words_of(written: str, line: str) -> str:
+    """`line` with its own punctuation, and the words that the model wrote."""
+    words = _WORD.findall(written)
+    if len(words) != len(_WORD.findall(line)):
+        raise Refusal(f"That changes more than a name in: {line.strip()}")
+    remaining = iter(words)
+    return _WORD.sub(lambda _: next(remaining), line)
 
 
 def lines_naming(workspace: Workspace, name: str, cancel: CancelToken) -> dict[str, list[str]]:

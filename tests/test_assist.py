@@ -92,6 +92,12 @@ def test_piped_input_is_shown_no_code(project):
     assert "<file " not in assisted.last_request
 
 
+def test_an_answer_about_piped_input_is_its_bare_text(project):
+    assisted = Assisted(project, [QUESTION, Reply('{"text": "Raise the fee"}')])
+    *_, said, done = assisted.conversation.send(Prompt("Write a commit message").with_text("stdin", "-4\n+5"))
+    assert said.text == done.answer == "Raise the fee"
+
+
 def test_no_request_holds_a_secret(project):
     project.write({"keys.py": f'old_key = "{TOKEN}"\n'})
     assisted = Assisted(project, [intent("edit_code", rename=["old_key", "new_key"])])

@@ -10,6 +10,7 @@ from collections.abc import Generator
 from copilot.agent.messages import UserMessage, opens_turn, tokens_of
 from copilot.agent.policy import Plan, Policy, Ruling, Step
 from copilot.agent.requester import Requester
+from copilot.assist import plain_answer
 from copilot.assist.changing import Changing
 from copilot.assist.excerpts import Excerpts, with_search_words
 from copilot.assist.forms import EditForm, Form, parts_of
@@ -28,8 +29,9 @@ from copilot.workspace.tree import tree
 
 _CODE_BUDGET, _TREE_BUDGET = 2400, 300  # characters
 _SHORT_FILE_CHARS = 700
-_ANSWER_HINT = "Answer briefly from the code above, with exact names. Whenever you name a constant, give its value too."
-_TEXT_HINT = "Reply in plain text, not JSON, with just what was asked for."
+_ANSWER_HINT = (
+    "Answer briefly, with the exact names and values from the code above. Call a tool only if it is not there."
+)
 
 
 class Assist(Policy):
@@ -59,15 +61,16 @@ class Assist(Policy):
             hint = self._begin(form, form)
         else:
             passages = [] if query_of(self._prompt).is_small_talk else (yield from excerpts.to_read(sought))
-            hint = self._question_hint(passages) if intent and intent.kind is Kind.QUESTION else ""
+            hint = self._begin_answer(passages) if intent and intent.kind is Kind.QUESTION else ""
         parts = [passage.tagged for passage in passages]
         if not earlier and budget == _CODE_BUDGET:
             parts.insert(0, tagged("project_files", tree(self._workspace, "", 3, _TREE_BUDGET)))
         return message._replace(context="\n\n".join(parts), hint=hint)
 
-    def _question_hint(self, passages: list[Passage]) -> str:
+    def _begin_answer(self, passages: list[Passage]) -> str:
         if self._prompt.attached:
-            return _TEXT_HINT
+            self._steps = plain_answer.PlainAnswer()
+            return plain_answer.HINT
         return _ANSWER_HINT if passages else ""
 
     def _earlier_message(self) -> str:

@@ -102,18 +102,13 @@ class BesidePeers:
                 until_printed(terminal, "mpact", lambda: terminal.send("/co"))
                 return time.perf_counter() - started
 
-        codex = None
-        if invocation := self.invocation("codex"):
-            (program, *_), env = invocation
-            with Path(env["HOME"], ".codex/config.toml").open("a") as settings:
-                settings.write(f'[projects."{self.small}"]\ntrust_level = "trusted"\n')
-            codex = partial(until_menu, [program], env)
+        # With no peer beside it: codex's REPL would leave a daemon behind.
         self.rig.turn("ask", self.small)
         ours = {
             "REPL": partial(until_menu, self.rig.command(), self.rig.env),
             "acp": partial(self.rig.editor_start, self.small),
         }
-        compare("start, to a menu of commands or an editor's session", ours, self.runs, "codex", codex)
+        compare("start, to a menu of commands or an editor's session", ours, self.runs)
 
     def memory(self) -> None:
         rig = self.rig

@@ -116,18 +116,20 @@ class Features:
     def sessions(self) -> None:
         rig = self.rig
 
-        def pick(root: Path) -> float:
+        def pick(root: Path, command: str, shown: str) -> float:
             with rig.repl(root) as terminal:
-                type_in(terminal, "/resume oldest")
-                return until_printed(terminal, "Zebra", lambda: terminal.send("\r"))
+                type_in(terminal, command)
+                return until_printed(terminal, shown, lambda: terminal.send("\r"))
 
         def jobs(count: int) -> Jobs:
             root = self._project_with_sessions(count)
             listing = partial(rig.time, [rig.copilot, "sessions"], root, expect="Question")
-            return {"ask": listing, "REPL": partial(pick, root)}
+            return {"ask": listing, "REPL": partial(pick, root, "/resume oldest", "Zebra")}
 
         what = "10,000 sessions: `sessions`, and `/resume` finding the oldest"
         compare_pairs(what, jobs(10_000), self.runs, "1,000", jobs(1000))
+        opening = partial(pick, self._project_with_sessions(10_000), "/resume", "Question")
+        compare("opening the picker on 10,000 sessions", {"REPL": opening}, self.runs)
 
     def _project_with_sessions(self, count: int) -> Path:
         self.rig.turn("ask", root := self.rig.repository(project()))

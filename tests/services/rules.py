@@ -5,6 +5,7 @@ A rule takes a request's body and the replies that the fake has given, by signat
 
 import json
 import re
+from functools import cache
 from itertools import pairwise
 
 from tests.wires import check_anthropic_history, check_openai_history
@@ -137,7 +138,18 @@ def anthropic(body, given):
 _CONVERSE_BLOCKS = {"reasoningContent": "thinking", "text": "text", "toolUse": "tool_use"}
 
 
+@cache
+def _converse_shape():
+    from botocore.session import Session
+
+    return Session().get_service_model("bedrock-runtime").operation_model("ConverseStream").input_shape
+
+
 def converse(body, given):
+    from botocore.validate import ParamValidator
+
+    report = ParamValidator().validate(body | {"modelId": "any"}, _converse_shape())  # AWS's own description of the API
+    assert not report.has_errors(), report.generate_report()
     fields = {"messages", "system", "inferenceConfig", "toolConfig"}
     _only(body, fields | {"additionalModelRequestFields", "additionalModelResponseFieldPaths"})
     assert "toolConfig" in body or '"toolUse"' not in json.dumps(body["messages"])

@@ -5,8 +5,10 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from urllib.parse import parse_qs
 
 import pytest
@@ -44,8 +46,7 @@ sys.modules["copilot.model.provider"] = types.SimpleNamespace(ACTIONS={"tell": t
 @pytest.fixture
 def alone(project, home, monkeypatch):
     """A project with no host yet."""
-    runtime = home / os.urandom(2).hex()
-    runtime.mkdir()
+    runtime = Path(tempfile.mkdtemp(prefix="", dir=home))
     project.env["XDG_RUNTIME_DIR"] = str(runtime)
     monkeypatch.setenv("XDG_RUNTIME_DIR", str(runtime))
     yield project

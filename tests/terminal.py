@@ -104,8 +104,13 @@ class Terminal:
         """Type a message at the REPL's prompt."""
         self.until(self.at_prompt)
         self.send(text)
-        self.until(lambda: not self.at_prompt())
+        self.until(lambda: self._shows_end_of(text))
         self.send("\r")
+
+    def _shows_end_of(self, text):
+        """Leaving the empty prompt is no proof that keys were read: half a redraw looks like that too."""
+        typed = self.current_line.removeprefix("›").strip()
+        return bool(typed) and text.rstrip().endswith(typed)
 
     def exit_code(self):
         self.until(lambda: self.process.poll() is not None)

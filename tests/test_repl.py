@@ -269,7 +269,11 @@ def test_a_paste_is_still_text_when_it_is_recalled(project):
     terminal.wait("rm a.txt")
     terminal.send("\r")
     terminal.wait("done")
-    run(terminal, "\x1b[A")
+    terminal.until(terminal.at_prompt)
+    terminal.send("\x1b[A")
+    terminal.until(lambda: "rm a.txt" in terminal.current_line)
+    terminal.send("\r")
+    terminal.wait("done", 2)
     assert "canary" not in provider.requests[1]
 
 

@@ -22,11 +22,19 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.agents import PEERS, Agent, Attempt, copilot_agent, peer_agent
-from benchmarks.tasks import development, development_languages, development_mixed, development_more, held_out
+from benchmarks.tasks import (
+    development,
+    development_languages,
+    development_mixed,
+    development_more,
+    development_terse,
+    held_out,
+)
 from benchmarks.tasks.project import changed_files, create_repository
 from benchmarks.tasks.task import Task
 
-DEVELOPMENT = development.TASKS + development_more.TASKS + development_languages.TASKS + development_mixed.TASKS
+_GROUPS = (development, development_more, development_languages, development_mixed, development_terse)
+DEVELOPMENT = [task for group in _GROUPS for task in group.TASKS]
 SETS = {"development": DEVELOPMENT, "held-out": held_out.TASKS, "all": DEVELOPMENT + held_out.TASKS}
 COSTS = ("steps", "input_tokens", "cached_tokens", "output_tokens", "seconds")
 COLUMNS = "{:<26} {:>7} {:>6} {:>8} {:>8} {:>7} {:>8}  {}"

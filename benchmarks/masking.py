@@ -174,6 +174,9 @@ _HARD_TEXTS = {
     "prefixes": "eyJ-sk-ghp_-",
     "addresses": "a://b:c:d@@",
     "key markers": "-----BEGIN PRIVATE " + "KEY----- x -----END PRIVATE " + "KEY-----",
+    "commands": "mysql -p zip 'curl -u ",
+    "statements": "create user password 'a1b2 identified by ",
+    "cookies": "Cookie: a=b; cookie:",
     "one word": "key",
 }
 

@@ -2,6 +2,7 @@ import json
 import random
 import stat
 import string
+import uuid
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -17,6 +18,7 @@ rng = random.Random(0)
 TOKEN, VALUE, OTHER = token(rng), characters(rng, 32), characters(rng, 32)
 HEX = characters(rng, 32, "0123456789abcdef")
 KEY = key_lines(rng)
+UUID = str(uuid.UUID(HEX))
 NAMED = f'api_key = "{VALUE}"\n'
 
 
@@ -107,6 +109,13 @@ def test_a_token_is_found_after(before):
         'api_key = """•"""',
         "**API key**: `•`",
         "**API key:** `•`",
+        "DB_PW=•",
+        'dbPw: "•"',
+        "rootpw •",
+        "export DBPASS=•",
+        "smtp.pswd = •",
+        'psk="•"',
+        "AWS_CREDS=•",
         "curl -u admin:• https://host.test",
         'sql.Open("mysql", "root:•@tcp(db:3306)/app")',
     ],
@@ -183,6 +192,18 @@ def test_what_is_no_secret_stays(text):
     assert Masker().mask(text) == text
 
 
+@pytest.mark.parametrize(
+    "line", ['key = "•"', '{"Key": "•"}', '<Row key="•" />', 'data-key="•"', "itemKey: •", 'key: "uploads/•.png"']
+)
+def test_a_uuid_that_only_tells_things_apart_stays(line):
+    assert shape(text := line.replace("•", UUID)) == text
+
+
+@pytest.mark.parametrize("line", ['api_key = "•"', "HEROKU_KEY=•", "https://host.test/v1?key=•", "tool --key=•"])
+def test_a_uuid_that_is_a_services_key_is_masked(line):
+    assert shape(line.replace("•", UUID)) == line
+
+
 DRESSINGS = {
     "plain": "\n".join,
     "crlf": "\r\n".join,
@@ -224,6 +245,8 @@ def test_a_key_counts_as_one_secret_once():
     [
         ("BILLING_TOKEN", "correct-horse-battery", "•"),
         ("PGPASSWORD", VALUE, "•"),
+        ("DB_PW", "correct-horse-battery", "•"),
+        ("OLDPWD", VALUE, VALUE),
         ("GATEWAY", VALUE, "•"),
         ("POSTGRES_PASSWORD", "postgres", "postgres"),
         ("MAX_TOKENS", "100000000", "100000000"),

@@ -10,7 +10,7 @@ from copilot.masking.scanning import looks_random
 from copilot.masking.urls import is_usual_word, url_passwords
 
 _SHORTEST = 8  # a shorter value would be masked in ordinary words
-_TELLING_PARTS = ("KEY", "TOKEN", "SECRET", "PASS", "_PWD", "CREDENTIAL", "AUTH")
+_TELLING_PARTS = ("KEY", "TOKEN", "SECRET", "PASS", "PW", "PSW", "PSK", "CRED", "AUTH")
 
 
 def environment_secrets(also: Collection[str]) -> Iterator[bytes]:
@@ -22,9 +22,13 @@ def environment_secrets(also: Collection[str]) -> Iterator[bytes]:
         if b"PRIVATE KEY" in value or (b"://" in value and b"@" in value):
             inner = (value[span.start : span.end] for span in (*private_keys(value), *url_passwords(value)))
             yield from (secret for secret in inner if len(secret) >= _SHORTEST)
-        elif name in also or (any(part in name.upper() for part in _TELLING_PARTS) and _is_secret(name, value)):
+        elif name in also or (_may_tell(name) and _is_secret(name, value)):
             # Line numbers must not move, so no placeholder stands for a line break.
             yield from (line.strip() for line in value.splitlines() if len(line.strip()) >= _SHORTEST)
+
+
+def _may_tell(name: str) -> bool:
+    return name not in ("PWD", "OLDPWD") and any(part in name.upper() for part in _TELLING_PARTS)
 
 
 def _is_secret(name: str, value: bytes) -> bool:
@@ -33,6 +37,6 @@ def _is_secret(name: str, value: bytes) -> bool:
         return False
     if looks_random(value):
         return True
-    says_so_last = kind is not Kind.KEY and re.search(r"(?i)(?:key|token|secret|pass(?:word|wd|phrase)?|pwd)$", name)
+    says_so_last = kind is not Kind.KEY and re.search(r"(?i)(?:key|token|secret|pass(?:word|wd|phrase)?|ps?wd?)$", name)
     is_plain_word = value.isalpha() and len(value) < 12
     return bool(says_so_last) and not is_plain_word and not is_usual_word(value) and not value.startswith(b"/")

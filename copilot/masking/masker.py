@@ -11,9 +11,10 @@ from copilot.masking.environment import environment_secrets
 from copilot.masking.key_blocks import private_keys
 from copilot.masking.known import Learnt, Remembered
 from copilot.masking.named import named_values
+from copilot.masking.placed import placed_secrets
 from copilot.masking.placeholders import DIGITS, PLACEHOLDER_PREFIX, PLACEHOLDER_SHAPE, Placeholders
 from copilot.masking.scanning import Span, is_distinctive
-from copilot.masking.urls import login_passwords, url_passwords
+from copilot.masking.urls import url_passwords
 from copilot.masking.vendors import vendor_tokens
 
 __all__ = ["PLACEHOLDER", "PLACEHOLDER_PREFIX", "Masker", "spans_by_rule"]
@@ -178,7 +179,7 @@ def spans_by_rule(data: bytes) -> list[Span]:
         *private_keys(data),
         *vendor_tokens(data),
         *url_passwords(data),
-        *login_passwords(data),
+        *placed_secrets(data),
         *named_values(data),
     ]
     prefix = PLACEHOLDER_PREFIX.encode()

@@ -16,8 +16,13 @@ class Kind(IntEnum):
     KEY = 20  # of no stated purpose; most such keys only look something up
 
 
-_PASSWORD_WORDS = ("password", "passwd", "passphrase", "pwd", "secret")
-_TOKEN_WORDS = ("token", "credential", "credentials", "authorization", "bearer")
+_PASSWORD_WORDS = ("password", "passwd", "passphrase", "passcode", "pwd", "pswd", "secret")
+# These end many other words, so they count only alone or joined to one of their owners, as in `rootpw`.
+_SHORT_PASSWORD_WORDS = ("pass", "pw", "pword", "psw", "psk")
+_OWNERS = ("", "db", "pg", "sql", "mysql", "root", "admin", "user", "bind", "ldap", "smtp", "mail", "ftp", "ssh",
+           "proxy", "store", "key", "wifi")  # fmt: skip
+_SHORT_PASSWORD_NAMES = frozenset(owner + word for owner in _OWNERS for word in _SHORT_PASSWORD_WORDS)
+_TOKEN_WORDS = ("token", "credential", "credentials", "creds", "authorization", "bearer")
 _SECRET_KEYS = (
     "api", "access", "secret", "private", "priv", "auth", "app", "client", "master", "signing", "encryption",
     "license", "licence", "account", "subscription", "consumer", "service", "admin", "shared", "jwt", "hmac",
@@ -33,6 +38,11 @@ _HARMLESS_AFTER = frozenset(
     """id ids name names url uri path file dir type kind hash sha md digest fingerprint checksum arn address marker len
     length size prefix suffix header field param pattern regex chars alphabet format version index code map endpoint
     sock data env label error usage algorithm oid guid uuid""".split()  # noqa: SIM905
+)
+# A name of only these words says that its key tells things apart.
+_THINGS = frozenset(
+    """key self this props obj get set data item node entity record element event message msg entry field block file
+    parent child unique new old""".split()  # noqa: SIM905
 )
 
 _QUOTE = rb"""\\*["'`]"""
@@ -52,7 +62,7 @@ _LINKS = [
 ]
 _ASSIGNMENT = rb"".join(
     [
-        rb"([\w.-]*(?i:key|token|secret|pass|pwd|credential|auth|bearer)[\w.-]*)",
+        rb"([\w.-]*(?i:key|token|secret|pass|pw|ps[wk]|cred|auth|bearer)[\w.-]*)",
         rb"(?:%s\]?|\*\*)?" % _QUOTE,
         rb"(?:%s)" % b"|".join(_LINKS),
         rb"(?:(?:Bearer|Basic|[Tt]oken|Bot|ApiKey) )?",
@@ -66,6 +76,7 @@ _REST_OF_LINE = rb"""[^\s"'`]{8,128}+(?=[ \t]*(?:[\r\n]|\Z| #))"""
 _FIELD = rb"""(?<=[=>])[^\s"'`;<]{8,128}+(?=;(?:[A-Za-z][\w ]{1,30}=|["'])|["'](?![\w(])|</)"""
 _GENERATED = rb"""[^\r\n"'\\]{48,128}+(?=["'])"""  # from any printable characters, as WordPress's keys are
 _GROUPS = rb"[A-Za-z0-9]{2,}(?:-[A-Za-z0-9]{4,}){3,}"  # as in a UUID or a licence key
+_UUID = rb"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _NO_VALUE = b"|".join(
     [
         rb"^[,;)}\]+].*(?:\w\(|\)[,;)}]|\w\.\w|\w:[\[{])",  # the code between two strings
@@ -88,14 +99,22 @@ def named_values(data: bytes) -> Iterator[Span]:
         at = found.start(2)
         kind = kind_of(found[1][-80:].decode())
         if kind and _is_given(data, found.start(1), found.end(1), at) and (end := _end_of_secret(data, at, kind)):
-            yield Span(at, end)
+            if not (kind is Kind.KEY and _is_identifier(data, found.start(1), found[1], data[at:end])):
+                yield Span(at, end)
             at = end
+
+
+def _is_identifier(data: bytes, name_start: int, name: bytes, value: bytes) -> bool:
+    """Whether a key is a thing's UUID. That of a service, as in `heroku_key`, `--key` or `?key=`, opens a door."""
+    if value.count(b"-") < 4 or name.startswith(b"-") or data[name_start - 1 : name_start] in (b"?", b"&"):
+        return False
+    return _THINGS.issuperset(_words_of(name.decode())) and bool(re.search(_UUID, value))
 
 
 def _is_given(data: bytes, name_start: int, name_end: int, value_start: int) -> bool:
     """Whether what stands between a name and a value gives the one to the other."""
     name, between = data[name_start:name_end], data[name_end:value_start]
-    if re.fullmatch(rb"[A-Z]\w*Auth: [0-9a-f]{40}\s?", data[name_start : value_start + 41]):
+    if name.endswith(b"Auth") and re.fullmatch(rb"[A-Z]\w*: [0-9a-f]{40}\s?", data[name_start : value_start + 41]):
         return False  # a checksum in Podfile.lock
     if re.search(rb"[=:>]|<-| is ", between):
         return True
@@ -103,7 +122,7 @@ def _is_given(data: bytes, name_start: int, name_end: int, value_start: int) -> 
         return name.isupper()
     if b"," in between:  # two strings, which are a name and its value only at the start of a call
         return bool(re.search(rb"\(\s*\\*.\Z", data[max(0, name_start - 40) : name_start]))
-    return name.lower() not in (b"key", b"pass")  # alone, these are as a rule words in a sentence
+    return name.lower() not in (b"key", b"pass", b"pw", b"psk")  # alone, these are as a rule words in a sentence
 
 
 def _end_of_secret(data: bytes, start: int, kind: Kind) -> int | None:
@@ -167,7 +186,7 @@ def _is_secret(value: bytes, kind: Kind) -> bool:
 @lru_cache(maxsize=4096)
 def kind_of(name: str) -> Kind | None:
     """What kind of secret `name` is for, if any."""
-    words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
+    words = _words_of(name)
     for position in reversed(range(len(words))):
         before = words[position - 1] if position else ""
         if kind := _kind_of_word(words[position], before):
@@ -178,8 +197,12 @@ def kind_of(name: str) -> Kind | None:
     return None
 
 
+def _words_of(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
+
+
 def _kind_of_word(word: str, before: str) -> Kind | None:
-    if word.endswith(_PASSWORD_WORDS) or word == "pass":
+    if word.endswith(_PASSWORD_WORDS) or word in _SHORT_PASSWORD_NAMES:
         return Kind.PASSWORD
     if word.endswith(_TOKEN_WORDS) or word == "auth":
         return Kind.TOKEN

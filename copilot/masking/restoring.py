@@ -69,7 +69,7 @@ def _refuse_damage(
     fragments = {part for whole in digits for part in (whole[:_FRAGMENT], whole[-_FRAGMENT:])}
 
     def is_damaged(word: bytes) -> bool:
-        if re.fullmatch(rb"[nrt]?" + PLACEHOLDER_SHAPE, word):  # the letter is that of an escape, as in \n
+        if re.fullmatch(rb"[nrtpPw]?" + PLACEHOLDER_SHAPE, word):  # after an escape or an option: \n, -p
             return False
         if re.search(_LIKE_A_PLACEHOLDER, word) or (digits and _PREFIX in word):
             return True

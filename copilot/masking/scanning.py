@@ -14,11 +14,24 @@ class Span(NamedTuple):
     continues: bool = False  # it is a further line of the secret before it
 
 
-def linear(pattern: bytes) -> Any:
+def _options() -> Any:
     options = re2.Options()
     options.encoding, options.max_mem = re2.Options.Encoding.LATIN1, 64 << 20
     options.log_errors = False
-    return re2.compile(pattern, options)
+    return options
+
+
+def linear(pattern: bytes) -> Any:
+    return re2.compile(pattern, _options())
+
+
+def linear_set(patterns: list[bytes]) -> Any:
+    """Its `Match` gives the numbers of the patterns that a text holds, in one pass."""
+    together = re2.Set.SearchSet(_options())
+    for pattern in patterns:
+        together.Add(pattern)
+    together.Compile()
+    return together
 
 
 cached_linear = cache(linear)

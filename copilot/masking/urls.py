@@ -34,9 +34,9 @@ def url_passwords(data: bytes) -> Iterator[Span]:
         group = next(number for number in (2, 3, 4) if found[number])
         password = found[group]
         if group == 2:
-            is_secret = password != found[1] and b"[" not in found[1] and _is_real_password(password)
+            is_secret = password != found[1] and b"[" not in found[1] and is_real_password(password)
         else:
-            is_secret = len(password) >= 12 and _is_real_password(password) and looks_random(password)
+            is_secret = len(password) >= 12 and is_real_password(password) and looks_random(password)
         if is_secret:
             yield Span(*found.span(group))
 
@@ -45,11 +45,11 @@ def login_passwords(data: bytes) -> Iterator[Span]:
     """These must look random, since `-u` also takes a user and a group."""
     for found in cached_linear(_LOGIN).finditer(data):
         group = 1 if found[1] else 2
-        if _is_real_password(found[group]) and looks_random(found[group]):
+        if is_real_password(found[group]) and looks_random(found[group]):
             yield Span(*found.span(group))
 
 
-def _is_real_password(password: bytes) -> bool:
+def is_real_password(password: bytes) -> bool:
     if len(password) < 4 or is_stand_in(password):
         return False
     return not re.search(_TEMPLATE, password[:200]) and not is_usual_word(password)

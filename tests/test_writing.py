@@ -67,6 +67,63 @@ def test_a_disk_that_fails_for_good_halfway_is_not_said_to_be_unchanged(project,
     assert project.files() == START
 
 
+AS_FOLDER = {
+    "delete first": ["*** Delete File: a", "*** Add File: a/deep/x", "+1"],
+    "add first": ["*** Add File: a/deep/x", "+1", "*** Delete File: a"],
+    "move": ["*** Update File: a", "*** Move to: a/deep/x"],
+}
+WITH_FOLDER = {"a/deep/x": b"1\n", "b": b"1\n", "c": b"1\n"}
+
+
+@pytest.mark.parametrize("form", AS_FOLDER)
+def test_a_file_can_become_a_folder_and_be_undone_and_redone(project, form):
+    project.write(START)
+    Editing(project.root).turn([envelope(*AS_FOLDER[form])])
+    assert project.files() == WITH_FOLDER
+    undo(project.root)
+    assert project.files() == START
+    redo(project.root)
+    assert project.files() == WITH_FOLDER
+
+
+def test_the_conversations_diff_shows_a_file_that_became_a_folder(project):
+    project.write(START)
+    editing = Editing(project.root)
+    editing.turn([envelope("*** Delete File: a")], [envelope("*** Add File: a/x", "+2")])
+    assert [diff.path for diff in editing.conversation.changes().files] == ["a", "a/x"]
+
+
+@pytest.mark.parametrize("number", [1, 2, 3])
+def test_a_full_disk_leaves_the_file_that_was_to_become_a_folder(project, monkeypatch, number):
+    project.write(START)
+    fail_once(monkeypatch, "replace", number)
+    patch = envelope(*AS_FOLDER["move"], "*** Add File: a/y", "+y", *PATCH_LINES[3:])
+    assert "No space left" in project.tool("apply_patch", **patch)
+    assert project.files() == START
+
+
+def test_undo_spares_a_users_file_in_the_folder_that_replaced_a_file(project):
+    project.write(START)
+    Editing(project.root).turn([envelope(*AS_FOLDER["move"])])
+    project.write({"a/deep/.mine": "mine\n"})
+    with pytest.raises(CopilotError, match="Move that away"):
+        undo(project.root, force=True)
+    assert project.files() == WITH_FOLDER | {"a/deep/.mine": b"mine\n"}
+
+
+def test_a_folder_in_place_of_a_deleted_link_is_not_made_through_the_link(project):
+    project.write({"real/x": "1\n"})
+    (project.root / "a").symlink_to("real")
+    assert "is a link" in project.tool("apply_patch", **envelope("*** Delete File: a", "*** Add File: a/y", "+y"))
+    assert not (project.root / "real/y").exists()
+
+
+def test_a_file_that_stays_cannot_be_a_folder_too(project):
+    project.write(START)
+    patch = envelope(*AS_FOLDER["delete first"], "*** Add File: a", "+2")
+    assert "a is a file" in project.tool("apply_patch", **patch)
+
+
 def test_a_save_while_the_new_files_are_prepared_is_not_overwritten(project, monkeypatch):
     project.write(START)
     real = os.fchmod

@@ -27,6 +27,7 @@ def stage(workspace: Workspace, operations: list[Operation]) -> list[Change]:
         for operation in operations:
             with errors_naming(operation.path):
                 _stage(workspace, operation._replace(path=_path_meant(workspace, operation)))
+        _refuse_files_as_folders(workspace)
     return changes
 
 
@@ -63,6 +64,18 @@ def stage_text(workspace: Workspace, path: str, editable: Editable, text: str) -
     """Make the existing file at a resolved path, which `editable` was read from, read as `text`."""
     node = _changeable(workspace, path)
     _put(workspace, path, node._replace(data=editable.to_bytes(text, _earlier_texts(workspace, path))))
+
+
+def _refuse_files_as_folders(workspace: Workspace) -> None:
+    """Judged at the end, since a patch may delete a file after it has added to a folder of that name."""
+    for path, before, after in workspace.staged.values():
+        for folder in map(str, PurePath(path).parents) if after and not before else ():
+            if folder in workspace.staged:
+                is_file = workspace.staged[folder].after is not None
+            else:
+                is_file = os.path.lexists(workspace.root / folder) and not os.path.isdir(workspace.root / folder)
+            if is_file:
+                raise Refusal(f"{path}: {folder} is a file, not a folder.")
 
 
 def _stage(workspace: Workspace, operation: Operation) -> None:
@@ -174,6 +187,10 @@ def _writable(workspace: Workspace, given: str, *, follow: bool) -> str:
     path = workspace.resolve(given, follow=follow, writing=True)
     if not path or given.endswith("/"):
         raise PatchError("name a file, not a folder.")
+    for folder in map(str, PurePath(given).parents):
+        # The link is still on disk, so the path would lead through it.
+        if (change := workspace.staged.get(folder)) and change.before and change.before.is_link:
+            raise PatchError(f"{folder} is a link that is being changed. Write below that name in a later reply.")
     return path
 
 
@@ -199,9 +216,6 @@ def _create(workspace: Workspace, path: str, node: Node) -> None:
     top, slash, _ = path.partition("/")
     if re.match(_NOT_MEANT_AS_NAME, path) and not (slash and workspace.is_folder(top) and "\\" not in path):
         raise Refusal(f"{path!r} would be made under that very name. Give a plain path from the project's root.")
-    for folder in map(str, PurePath(path).parents):
-        if (workspace.exists(folder) or folder in workspace.staged) and not workspace.is_folder(folder):
-            raise PatchError(f"{folder} is a file, not a folder.")
     _put(workspace, path, node)
 
 

@@ -4,7 +4,7 @@ Whatever one of them replaces is stored first, so the opposite one brings it bac
 """
 
 import contextlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from copilot.errors import CopilotError, Refusal
@@ -60,7 +60,7 @@ def changes_since_start(root: Path, session: str) -> list[Change]:
         changes = []
         for path, original in sorted(originals.items()):
             with contextlib.suppress(Refusal, DamagedContent):  # one side cannot be shown
-                changes.append(Change(path, store.node(original), writing.current(root, path)))
+                changes.append(Change(path, store.node(original), writing.current(root, path, originals)))
     return [change for change in changes if change.before != change.after]
 
 
@@ -148,12 +148,12 @@ def _put_back(store: Store, record_path: Path, *, force: bool) -> list[str]:
     return changed
 
 
-def _read(root: Path, paths: Iterable[str]) -> dict[str, Node | None]:
+def _read(root: Path, paths: Collection[str]) -> dict[str, Node | None]:
     """What is there now. Even --force replaces nothing that cannot be stored first."""
     nodes = {}
     for path in paths:
         try:
-            nodes[path] = writing.current(root, path)
+            nodes[path] = writing.current(root, path, paths)
         except Refusal as refusal:
             raise Refusal(f"{path} cannot be replaced: {refusal} Move that away first.") from None
     return nodes

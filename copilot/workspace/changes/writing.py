@@ -3,7 +3,7 @@
 import contextlib
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from copilot.errors import Refusal, WriteFailed
@@ -18,30 +18,58 @@ class HalfWritten(WriteFailed):
     """A write failed, and so did taking back the part that was done."""
 
 
-def current(root: Path, path: str) -> Node | None:
-    """What is at `path` now. Refuses if a write there would go somewhere else, or replace what is no file."""
+def current(root: Path, path: str, leaving: Collection[str] = ()) -> Node | None:
+    """What is at `path` now. Refuses if a write there would go somewhere else, or replace what is no file.
+
+    A folder counts as nothing if it is there only for files among `leaving`.
+    """
     folder = (root / path).parent
     if os.path.realpath(folder) != str(folder):
         raise Refusal("a folder above it has become a link.")
-    return node_at(root / path)
+    return None if _is_vacated(root, path, leaving) else node_at(root / path)
 
 
-def holds(root: Path, path: str, node: Node | None) -> bool:
+def _is_folder(path: Path) -> bool:
+    return os.path.isdir(path) and not os.path.islink(path)
+
+
+def _is_vacated(root: Path, path: str, leaving: Collection[str]) -> bool:
+    if not (leaving and _is_folder(root / path) and any(other.startswith(path + "/") for other in leaving)):
+        return False
+    return all(_is_folder(entry) or str(entry.relative_to(root)) in leaving for entry in (root / path).rglob("*"))
+
+
+def _deleted(changes: list[Change]) -> set[str]:
+    return {change.path for change in changes if not change.after}
+
+
+def holds(root: Path, path: str, node: Node | None, leaving: Collection[str] = ()) -> bool:
     try:
-        return current(root, path) == node
+        return current(root, path, leaving) == node
     except (OSError, Refusal):
         return False
 
 
 def refuse_stale(root: Path, changes: list[Change]) -> None:
-    if stale := [path for path, before, _ in changes if not holds(root, path, before)]:
+    deleted = _deleted(changes)
+    if stale := [path for path, before, _ in changes if not holds(root, path, before, deleted)]:
         raise Refusal(f"{', '.join(stale)} changed meanwhile, so nothing was written. Read it again.")
 
 
 def missing_folders(root: Path, changes: list[Change]) -> list[str]:
     """The folders that writing `changes` creates, parents first."""
     wanted = {folder for change in changes if change.after for folder in Path(change.path).parents}
-    return sorted(str(folder) for folder in wanted if not os.path.lexists(root / folder))
+    deleted = _deleted(changes)
+    return sorted(folder for folder in map(str, wanted) if folder in deleted or not os.path.lexists(root / folder))
+
+
+def _contested(changes: list[Change]) -> dict[str, str]:
+    """Where a file becomes a folder, or a folder a file: that name, for its own path and each one below it."""
+    paths, contested = {change.path for change in changes}, {}
+    for path in paths:
+        for folder in paths.intersection(map(str, Path(path).parents)):
+            contested[path] = contested[folder] = folder
+    return contested
 
 
 def remove_folders(root: Path, folders: Iterable[str]) -> None:
@@ -61,19 +89,25 @@ def remove_leftovers(root: Path, paths: Iterable[str]) -> None:
 def replace(root: Path, changes: list[Change]) -> None:
     """Carry out all of `changes` or, raising OSError or Refusal, none. `HalfWritten` is the one exception."""
     folders = missing_folders(root, changes)
-    temporaries = {path: (root / path).with_name(_temporary_name()) for path, _, after in changes if after}
+    contested = _contested(changes)
+    temporaries = {
+        path: (root / contested.get(path, path)).with_name(_temporary_name()) for path, _, after in changes if after
+    }
     in_place = set()
     done: list[Change] = []
     torn = None  # the file that is being written in place
     try:
         # All that needs space comes first, so a full disk is met before any file has changed.
-        for folder in folders:
-            os.mkdir(root / folder)
+        for temporary in temporaries.values():
+            temporary.parent.mkdir(parents=True, exist_ok=True)
         for change in changes:
             if change.after and not _prepare(root, change, temporaries[change.path]):
                 in_place.add(change.path)
         refuse_stale(root, changes)  # as late as can be, since the user's editor takes no lock
-        for path, before, after in sorted(changes, key=lambda change: change.after is None):
+        # A file is deleted last, unless it is in another's way.
+        for path, before, after in sorted(
+            changes, key=lambda one: 0 if one.after else -1 if one.path in contested else 1
+        ):
             if not after:
                 os.unlink(root / path)
             elif path in in_place:
@@ -82,15 +116,26 @@ def replace(root: Path, changes: list[Change]) -> None:
                 _overwrite(root / path, after)
                 torn = None
             else:
+                if path in contested:
+                    _make_room(root / path)
                 os.replace(temporaries[path], root / path)
             done.append(Change(path, before, after))
     except BaseException:
         for temporary in temporaries.values():
             with contextlib.suppress(OSError):
                 temporary.unlink()
+        remove_folders(root, folders)  # an empty one may be where a file must come back
         _roll_back(root, done, torn)
         remove_folders(root, folders)
         raise
+
+
+def _make_room(file: Path) -> None:
+    """Make the folders above `file`, and remove an emptied one that has its name."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    if _is_folder(file):
+        for folder, _, _ in os.walk(file, topdown=False):
+            os.rmdir(folder)
 
 
 def _roll_back(root: Path, done: list[Change], torn: Change | None) -> None:

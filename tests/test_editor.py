@@ -233,6 +233,15 @@ def test_faults_get_an_error_with_the_cure_and_the_server_goes_on(project):
         editor.prompt(editor.new_session(), "go")
 
 
+@pytest.mark.parametrize("line", [b"[" * 100_000, b"1" * 5000], ids=["deep", "long number"])
+def test_a_line_beyond_the_parser_gets_an_error_and_the_server_goes_on(start, line):
+    editor, _, _ = start()
+    editor.write(line)
+    with pytest.raises(ProtocolError, match="Parse error"):
+        editor.finish(None)
+    assert editor.new_session()
+
+
 def test_no_mcp_server_is_started(project, start):
     editor, _, _ = start()
     server = {"name": "x", "command": "/bin/sh", "args": ["-c", f"touch {project.root}/ran"], "env": []}

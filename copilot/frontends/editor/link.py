@@ -8,12 +8,23 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import acp
-from acp import schema
+from acp import _jsonrpc, _transport, schema
 
 from copilot.errors import Interrupted
 
 _T = TypeVar("_T")
 _CHUNKS = (schema.AgentMessageChunk, schema.AgentThoughtChunk)
+
+
+def _decode_message(line: str | bytes) -> dict[str, Any] | None:
+    try:
+        return _jsonrpc.decode_message(line)
+    except (RecursionError, ValueError):  # nested too deep, or a number with thousands of digits
+        raise acp.RequestError.parse_error() from None
+
+
+# The SDK answers only plain syntax errors. Any other failure to parse would end its reading, and so the server.
+_transport.decode_message = _decode_message  # type: ignore[attr-defined, assignment]
 
 
 class Link:

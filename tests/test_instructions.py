@@ -111,6 +111,16 @@ def test_review_sends_the_diff_with_edits_off(project):
     assert len(request.body["tools"]) == 3
 
 
+@pytest.mark.parametrize("prompt", ["/review", "/review HEAD"])
+def test_a_review_of_no_changes_asks_no_model(project, prompt):
+    project.write({"a.py": "old_line\n"})
+    for command in ("init", "add .", "commit -m start"):
+        project.git(*command.split())
+    run = project.ask([], prompt=prompt)
+    assert (run.code, run.requests) == (2, [])
+    assert "nothing to review" in run.err
+
+
 @pytest.mark.parametrize(
     "front", ["description: >\n  Cut a\n  release", 'description: "Cut a release"', "description: Cut a\n  release"]
 )

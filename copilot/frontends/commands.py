@@ -94,6 +94,10 @@ def _review(conversation: Conversation, prompt: Prompt, base: str) -> Prompt:
         diff = conversation.look("read_file", **view).content
     except Refusal as refusal:
         raise UsageError(f"Cannot review: {refusal}") from None
+    has_changes = "\n" in diff.strip()  # an empty diff is only its heading, which says what was compared
+    if not (has_changes or prompt.attached):
+        cure = "" if base else " For committed changes, name their base: /review BASE."
+        raise UsageError(f"There is nothing to review. {diff.strip()}{cure}")
     return prompt._replace(text=_REVIEW).with_text("diff", diff, **view)
 
 

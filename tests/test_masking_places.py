@@ -143,4 +143,4 @@ def test_an_ordinary_prompt_loads_none_of_these_rules():
     prompt = "Why does mysql refuse to create user accounts? Each is identified by a cookie, or a password."
     program = f"import sys, copilot.masking.masker as m; m.spans_by_rule({prompt.encode()}); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
-    assert {f"copilot.masking.{name}" for name in ("command_lines", "sql", "cookies")}.isdisjoint(loaded)
+    assert {f"copilot.masking.{name}" for name in ("key_blocks", "command_lines", "sql", "cookies")}.isdisjoint(loaded)

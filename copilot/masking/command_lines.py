@@ -8,7 +8,7 @@ from copilot.masking.urls import is_real_password
 
 _GAP = rb"""(?:[ \t]++|["'],\s*+(?=["']))"""  # between two arguments
 _THEN = rb"(?:=|%s)?" % _GAP
-# Programs, and what stands before a password. A new one needs its cue in placed.py too.
+# Programs, and what stands before a password. A new one needs its cue in cues.py too.
 _OPTIONS = {
     rb"(?:mysql|mariadb)(?:-?(?:dump|admin|import|check|show|pump|slap|binlog|sh|backup|_upgrade))?": rb"-p",
     rb"7z[arz]?|rar|unrar": rb"-p",

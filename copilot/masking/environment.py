@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Collection, Iterator
 
-from copilot.masking.key_blocks import private_keys
 from copilot.masking.named import Kind, kind_of
 from copilot.masking.scanning import looks_random
 from copilot.masking.urls import is_usual_word, url_passwords
@@ -20,6 +19,8 @@ def environment_secrets(also: Collection[str]) -> Iterator[bytes]:
         if len(value) < _SHORTEST:
             continue
         if b"PRIVATE KEY" in value or (b"://" in value and b"@" in value):
+            from copilot.masking.key_blocks import private_keys
+
             inner = (value[span.start : span.end] for span in (*private_keys(value), *url_passwords(value)))
             yield from (secret for secret in inner if len(secret) >= _SHORTEST)
         elif name in also or (_may_tell(name) and _is_secret(name, value)):

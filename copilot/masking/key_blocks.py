@@ -8,6 +8,7 @@ from copilot.masking.placeholders import PLACEHOLDER_SHAPE
 from copilot.masking.scanning import Span, cached_linear, looks_random
 
 _KIND = rb" (?:[A-Z0-9]+ ){0,3}(?:PRIVATE KEY(?: BLOCK)?|Static key V1)"
+# A new marker needs its cue in cues.py too.
 _MARKER = (
     rb"BEGIN" + _KIND + rb"|Private-Lines: \d+"  # the second is PuTTY's
     rb"|(?P<closing>END" + _KIND + rb"|Private-MAC:)"

@@ -7,11 +7,10 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from copilot.errors import Refusal
+from copilot.masking.cues import cued_secrets
 from copilot.masking.environment import environment_secrets
-from copilot.masking.key_blocks import private_keys
 from copilot.masking.known import Learnt, Remembered
 from copilot.masking.named import named_values
-from copilot.masking.placed import placed_secrets
 from copilot.masking.placeholders import DIGITS, PLACEHOLDER_PREFIX, PLACEHOLDER_SHAPE, Placeholders
 from copilot.masking.scanning import Span, is_distinctive
 from copilot.masking.urls import url_passwords
@@ -176,10 +175,9 @@ class Masker:
 def spans_by_rule(data: bytes) -> list[Span]:
     """Where the rules alone find secrets, in order."""
     spans = [
-        *private_keys(data),
         *vendor_tokens(data),
         *url_passwords(data),
-        *placed_secrets(data),
+        *cued_secrets(data),
         *named_values(data),
     ]
     prefix = PLACEHOLDER_PREFIX.encode()

@@ -1,4 +1,4 @@
-"""Which of the rules for a secret in a telling place a text needs. Most texts need none, so none is loaded."""
+"""The rules that few texts need. One search for all their cues says which of them to load and run."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -8,6 +8,7 @@ from copilot.masking.scanning import Span, linear_set
 from copilot.masking.urls import login_passwords
 
 # A rule runs only on a text that has its cue.
+_KEY = rb"PRIVATE KEY|Static key|Private-[LM]|MI[IG]|MHcC|MC4C|b3Bl|LS0t"
 _LOGIN = rb"\s(?:-u|--user)[ =]\S+:|@(?:tcp|unix)\("
 _OPTION = rb"""[\s"']-(?:[pPawuUk]|-pass|-user)|sqlplus """
 # Looked for only beside an option, since they would make the search for cues slow to start.
@@ -24,11 +25,15 @@ _COOKIE = rb"""(?:(?i:cookie)(?::[ \t]*|(?:[\s"':=>,(\[\]\\]|value)*["'])|\s(?:-
 
 @cache
 def _cues() -> Any:
-    return linear_set([_LOGIN, _OPTION, _SQL, _COOKIE])
+    return linear_set([_KEY, _LOGIN, _OPTION, _SQL, _COOKIE])
 
 
-def placed_secrets(data: bytes) -> Iterator[Span]:
-    has_login, has_option, has_sql, has_cookie = map((_cues().Match(data) or ()).__contains__, range(4))
+def cued_secrets(data: bytes) -> Iterator[Span]:
+    has_key, has_login, has_option, has_sql, has_cookie = map((_cues().Match(data) or ()).__contains__, range(5))
+    if has_key:
+        from copilot.masking.key_blocks import private_keys
+
+        yield from private_keys(data)
     if has_login:
         yield from login_passwords(data)
     if has_option and any(map(data.__contains__, _PROGRAMS)):

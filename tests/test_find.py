@@ -112,6 +112,32 @@ def test_a_report_forms_list_of_versions_is_passed_over(project):
     assert "versions.py" not in paths(project, "Coupons fail\n### Versions\nnumpy: 1.2.3\nscipy: None\n<!-- show -->")
 
 
+@pytest.mark.parametrize("path", ["web/scroll-lock.ts", "web/array-min.ts", "bin/db", "bin/log"])
+def test_source_that_is_named_like_data_is_found(project, path):
+    project.write({path: "freeze_zebra()\n"})
+    assert paths(project, "zebra") == [path]
+
+
+@pytest.mark.parametrize("path", ["package-lock.json", "pnpm-lock.yaml", "web/app.min.js", "run.log"])
+def test_lock_files_bundles_and_logs_are_passed_over(project, path):
+    project.write({path: "zebra\n"})
+    assert paths(project, "zebra") == []
+
+
+@pytest.mark.parametrize(
+    ("comment", "text"),
+    [("भुगतान करें।", "भुगतान"), ("கட்டணம் செலுத்து", "கட்டணம்"), ("ការទូទាត់ប្រាក់", "ទូទាត់"), ("re\u0301sume\u0301", "résumé")],
+    ids=["Hindi", "Tamil", "Khmer", "decomposed"],
+)
+def test_words_with_combining_marks_are_found(project, comment, text):
+    project.write({"pay.py": f"x = 1  # {comment}\n"})
+    assert paths(project, text) == ["pay.py"]
+
+
+def test_a_listing_that_ends_before_any_file_finds_nothing(project):
+    assert found(project, "delivery date", effort=corpus.QUICK._replace(listed_files=0)) == []
+
+
 def test_ten_files_are_covered(project):
     project.write({f"parts/part_{n}.py": "def refund(): pass\n" * 20 for n in range(30)})
     assert len(paths(project, "refund")) >= 10

@@ -46,7 +46,9 @@ _ASKING_FOR = {
     Kind.EXAMPLE: "example benchmark",
     Kind.PROSE: "docs documentation documented readme guide changelog",
 }
-_UNREAD_NAME = re.compile(r"[.-]min\.\w+$|-lock\.\w+$|^(?:RECORD|LICEN[CS]E|COPYING|AUTHORS)\b")
+_UNREAD_NAME = re.compile(
+    r"[.-]min\.(?:[cm]?js|css|json)$|-lock\.(?:json|ya?ml|toml)$|^(?:RECORD|LICEN[CS]E|COPYING|AUTHORS)\b"
+)
 _TEST_NAME = re.compile(r"^tests?[_.]|[_.-](?:tests?|spec)\.|[a-z0-9](?:Tests?|Spec|IT)\.|^conftest\.")
 _GENERATED_NAME = re.compile(r"\.pb\.|_pb2\b|[._]generated\b|\.g\.\w+$")
 
@@ -54,7 +56,7 @@ _GENERATED_NAME = re.compile(r"\.pb\.|_pb2\b|[._]generated\b|\.g\.\w+$")
 @lru_cache(maxsize=1 << 15)
 def kind_of(path: str) -> Kind:
     folder, _, name = path.rpartition("/")
-    ending = name.rpartition(".")[2].lower()
+    ending = name.rpartition(".")[2].lower() if "." in name else ""
     if ending in _UNREAD or _UNREAD_NAME.search(name):
         return Kind.UNREAD
     if _GENERATED_NAME.search(name):

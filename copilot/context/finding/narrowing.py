@@ -65,7 +65,7 @@ def _path_scores(files: list[str], query: Query) -> defaultdict[str, float]:
     lowered = [(path, path.lower()) for path in files]
     for clue in path_clues(query.terms):
         found = [(path, lower) for path, lower in lowered if clue in lower]
-        rarity = math.log(len(files) / (len(found) + 1))
+        rarity = math.log(max(len(files), 1) / (len(found) + 1))
         for path, lower in found:
             scores[path] += rarity if clue in lower.rpartition("/")[2] else rarity * 0.7
     return scores

@@ -9,7 +9,9 @@ from itertools import chain
 _MAX_WORD_BYTES = 80  # anything longer is data
 _SEPARATORS = bytes(byte if byte > 127 or chr(byte).isalnum() or byte == ord("_") else ord(" ") for byte in range(256))
 _ASCII_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Thai, Japanese, Chinese and Korean
+# Thai and Lao, Burmese, Khmer, Japanese, Chinese and Korean
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_INDIC = "\u0900-\u0963\u0966-\u0dff"  # whose vowel signs are no letters to `re`
 _ENDINGS = ("ation", "ating", "ated", "ate", "ment", "ion", "ing", "ied", "ed", "er", "or", "ly", "y", "e")
 _FOREIGN_STEM_CHARS = 6
 
@@ -80,8 +82,11 @@ def _stem(part: str) -> str:
 
 def _foreign_terms(text: str) -> tuple[str, ...]:
     """Scripts without spaces give each pair of characters. Other words give their start, which inflection spares."""
+    import unicodedata
+
+    text = unicodedata.normalize("NFC", text)  # file names from macOS have decomposed accents
     terms: list[str] = []
-    for unspaced, word in re.findall(rf"([{_UNSPACED}]+)|([^\W{_UNSPACED}]+)", text):
+    for unspaced, word in re.findall(rf"([{_UNSPACED}]+)|([{_INDIC}]+|[^\W{_UNSPACED}{_INDIC}]+)", text):
         if unspaced:
             terms += [unspaced[at : at + 2] for at in range(len(unspaced) - 1)]
         elif word.isascii():

@@ -15,11 +15,13 @@ os.environ.update(
 )
 
 import litellm as _litellm
+import orjson
 from litellm.litellm_core_utils import core_helpers, litellm_logging, streaming_handler
 from litellm.litellm_core_utils.prompt_templates import factory
 from litellm.llms.base_llm.base_model_iterator import BaseModelResponseIterator
 from litellm.llms.base_llm.chat.transformation import BaseLLMException
 from litellm.llms.cohere.common_utils import CohereV2ModelResponseIterator
+from litellm.llms.custom_httpx import llm_http_handler
 from litellm.responses import bridge_check
 
 litellm: Any = _litellm  # its annotations describe a wider interface than a strict checker can follow
@@ -93,6 +95,15 @@ def _as_given(*_: object, input: object, tools: object = None, **__: object) -> 
     return input, tools
 
 
+def _quickly_encoded(body: object, **options: Any) -> str:
+    try:
+        return json.dumps(body, **options) if options else orjson.dumps(body).decode()
+    except orjson.JSONEncodeError:  # such as for a number past 64 bits in a model's call
+        return json.dumps(body)
+
+
+# Each request holds the whole history, which `json` takes ten times as long to encode.
+llm_http_handler.json = SimpleNamespace(dumps=_quickly_encoded, loads=json.loads)
 # These copy, price and describe each request and reply, for logs that nobody reads.
 litellm.utils.update_response_metadata = streaming_handler.get_api_base = _nothing
 litellm_logging.Logging.response_cost_calculator = litellm_logging.Logging.post_call = _nothing

@@ -30,7 +30,7 @@ class Traits(NamedTuple):
 
 
 class Request(NamedTuple):
-    messages: list[Json]  # in the form of OpenAI's Chat Completions
+    messages: list[Json]  # in the form of OpenAI's Chat Completions; one that was sent is never changed in place
     tools: list[Json]
     tool_choice: str = AUTO
     reply_schema: Json | None = None  # the server holds the reply's text to this JSON Schema

@@ -79,3 +79,42 @@ def test_pieces_that_arrive_together_are_passed_on_together(serve):
     result = streamed(model_of(serve("vllm", [Reply("word " * 2000, piece=5)])))
     assert result.text == "word " * 2000
     assert sum(isinstance(event, Text) for event in result.events) < 200
+
+
+def test_a_history_arrives_whole_however_it_differs_from_the_last(serve):
+    model = model_of(fake := serve("llama.cpp"))
+    reply, more, other = (
+        {"role": role, "content": text} for role, text in [("assistant", "And?"), ("user", "Mère\n"), ("user", '"]}')]
+    )
+    histories = [
+        MESSAGES,
+        [*MESSAGES, reply, more],
+        [*MESSAGES, reply, other],
+        MESSAGES,
+        MESSAGES,
+        [MESSAGES[0], other],
+    ]
+    for history in histories:
+        streamed(model, history)
+    assert [request.body["messages"] for request in fake.requests] == histories
+
+
+def test_a_message_is_encoded_for_the_host_only_once(monkeypatch):
+    from copilot.model.host import argument_lines
+
+    lines, encoded = argument_lines.ArgumentLines(), []
+    lines.line_of({"messages": MESSAGES})
+    monkeypatch.setattr(argument_lines, "_encoded", lambda value: encoded.append(value) or b"{}")
+    lines.line_of({"messages": [*MESSAGES, new := {"role": "assistant", "content": "And?"}]})
+    assert encoded == [{"messages": []}, new]
+
+
+@pytest.mark.parametrize("name", ["llama.cpp", "ollama"])
+@pytest.mark.parametrize("odd", [str(10**30), '"\\ud800"', '"\ud800"'], ids=ascii)
+def test_a_call_that_a_quick_encoder_refuses_does_not_end_the_session(serve, name, odd):
+    call = {"id": "call_1", "type": "function", "function": {"name": "look", "arguments": f'{{"path": {odd}}}'}}
+    exchange = [
+        {"role": "assistant", "content": None, "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": "call_1", "content": "No."},
+    ]
+    assert streamed(model_of(serve(name)), MESSAGES + exchange).reply.text == "done"

@@ -10,6 +10,8 @@ import traceback
 from collections.abc import Callable, Coroutine
 from functools import cache
 
+import orjson
+
 from copilot.events import Json
 from copilot.model.host import imports
 from copilot.model.protocol import ErrorKind, ModelError
@@ -29,7 +31,8 @@ async def converse(connection: socket.socket, respond: Answer) -> None:
     """Answer one request. If the caller hangs up first, the provider's stream is closed, since it costs money."""
     reader, writer = await asyncio.open_unix_connection(sock=connection, limit=_MAX_REQUEST_BYTES)
     with contextlib.closing(writer), contextlib.suppress(OSError, ValueError):
-        request = json.loads(await reader.readline())
+        # The first line holds variables, whose undecodable bytes only `json` can carry.
+        request = json.loads(await reader.readline()) | {"arguments": await reader.readline()}
         responding = asyncio.create_task(respond(request, lambda event: writer.write(json_line(event))))
         responding.add_done_callback(lambda _: writer.close())  # so that no caller waits for an event that never comes
         try:
@@ -44,7 +47,7 @@ async def answer(request: Json, send: Send) -> None:
     target = Target("")
     try:
         target = Target(**request["target"])
-        await imports.provider().ACTIONS[request["action"]](target, send, **request["arguments"])
+        await imports.provider().ACTIONS[request["action"]](target, send, **orjson.loads(request["arguments"]))
     except ModelError as error:
         send({"type": "error", "message": str(error), "kind": error.kind, "wait": error.wait})
     except Exception as error:

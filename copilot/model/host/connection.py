@@ -1,4 +1,4 @@
-"""The caller's side of the host: one request a connection, then events, each a line of JSON."""
+"""The caller's side of the host: one request a connection, then its arguments, then events, each a line of JSON."""
 
 import _socket  # `socket` adds nothing that is needed here, and 2 ms to every start
 import contextlib
@@ -11,6 +11,7 @@ from pathlib import Path
 from copilot.cancel import CancelToken
 from copilot.events import Json
 from copilot.model.host import environment, registry
+from copilot.model.host.argument_lines import ArgumentLines
 from copilot.model.protocol import ErrorKind, ModelError
 from copilot.model.target import Target
 from copilot.text import json_line
@@ -36,6 +37,7 @@ class Connection:
         self._environment = environment.for_host(target, named)
         self._identity: object = environment.identity(self._environment, named)
         self._address: Path | None = None
+        self._argument_lines = ArgumentLines()
 
     def start(self) -> None:
         """Have the host start, so that it loads while the caller does its own work. Neither waits nor fails."""
@@ -46,7 +48,8 @@ class Connection:
     def exchange(self, action: str, arguments: Json, cancel: CancelToken) -> Generator[Json, None, None]:
         """The events of `provider.ACTIONS[action]`. The reader stops at the last one, or an error is raised."""
         caller = {"environment": self._environment, "idle_minutes": self._idle_minutes}
-        request = json_line({"action": action, "target": self._target._asdict(), "arguments": arguments} | caller)
+        request = json_line({"action": action, "target": self._target._asdict()} | caller)
+        request += self._argument_lines.line_of(arguments)
         lost_hosts = detours = 0
         while True:
             self._use_host &= lost_hosts < _HOST_TRIES and detours < _MAX_DETOURS

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
@@ -79,6 +79,22 @@ def tagged(tag: str, text: str, **attributes: str) -> str:
     """Outside text, marked off for the model."""
     named = "".join(f' {name}="{value}"' for name, value in attributes.items() if value)
     return f"<{tag}{named}>\n" + text.removesuffix("\n") + f"\n</{tag}>"
+
+
+def fenced(text: str, language: str = "") -> str:
+    """`text` as a block of Markdown that it cannot close."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{text}\n{fence}"
+
+
+def fenced_blocks(markdown: str) -> Iterator[str]:
+    """The inside of each fenced block. The last may lack its closing fence."""
+    while opening := re.search(r"(?m)^([ \t]*)(`{3,}(?!.*`)|~{3,}).*\n", markdown):
+        indent, fence = opening.groups()
+        closing = rf"(?m)^(?:{indent})? {{0,3}}{fence}{fence[0]}*[ \t\r]*$"
+        inside, *rest = re.split(closing, markdown[opening.end() :], maxsplit=1)
+        yield "\n".join(line.removeprefix(indent) for line in inside.split("\n"))
+        markdown = "".join(rest)
 
 
 def tail_of(text: str, limit: int) -> str:

@@ -66,12 +66,12 @@ class Turn:
         self._gate = Gate(workspace, ask, Author(requester.history.session.id, turn_id), cancel, writes_unasked)
         self._tools = self._choose_tools()
         self._policies: list[Policy] = []
+        self._is_assisted = requester.traits.embedded if settings.assist is None else settings.assist
 
         workspace.staged = {}
         workspace.visibility.refresh(index=True)
-        situation = Situation(
-            PATCH_TOOL not in self._tools, None if options.in_memory else settings.check, options.piped
-        )
+        check = None if options.in_memory else settings.check
+        situation = Situation(PATCH_TOOL not in self._tools, check, options.piped, self._is_assisted)
         system, self.remarks = system_prompt(workspace, situation, budget=requester.traits.window * 2)
         requester.begin(Preamble(system, [tool.schema(name) for name, tool in self._tools.items()]), cancel)
 
@@ -89,8 +89,7 @@ class Turn:
         settings, workspace, requester, _, cancel = self._parties
         options = self._options
         policies: list[Policy] = [CallsInText(self._tools)]
-        is_assisted = requester.traits.embedded if settings.assist is None else settings.assist
-        if is_assisted:
+        if self._is_assisted:
             from copilot.assist.policy import Assist
 
             leads = options.tool_choice == AUTO and not options.answer

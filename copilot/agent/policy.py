@@ -15,6 +15,7 @@ class Plan(NamedTuple):
     may_call: bool = True  # if not, calls of all but the forced tool are dropped
     is_last: bool = False
     reply_schema: Json | None = None  # the server holds the reply's text to this
+    offers_tools: bool = True  # if not, the model is not even told of them
 
     def permits(self, name: str) -> bool:
         return self.may_call or name == self.forced

@@ -90,6 +90,8 @@ class Requester:
 
     def _reply(self, plan: Plan) -> Generator[Event, None, Reply]:
         system, tools = self.preamble
+        if not (plan.offers_tools or self.traits.needs_tools):
+            tools = []
         choice = plan.forced or (AUTO if plan.may_call else NONE)
         if plan.forced and not self.traits.forces_tools:
             choice = AUTO

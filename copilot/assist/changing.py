@@ -31,16 +31,19 @@ class Changing(Policy):
         self._summaries: list[str] = []  # of what has been changed
 
     def plan(self, plan: Plan) -> Plan:
-        return plan._replace(reply_schema=self._form.schema) if self._form and plan.may_call else plan
+        if not (self._form and plan.may_call):
+            return plan
+        return plan._replace(reply_schema=self._form.schema, offers_tools=False)
 
     def revise(self, reply: Reply, plan: Plan) -> Reply:
         self._fault = None
-        if not (plan.reply_schema and self._form) or reply.calls:
+        if plan.offers_tools or not self._form or reply.calls:
             return reply
         if reply.truncated:
             self._fault = _CUT_OFF
             return reply._replace(text="", truncated=False)
-        if not (filled := fitting(reply, self._form.schema)):
+        filled = fitting(reply, plan.reply_schema) if plan.reply_schema else reply.text
+        if filled is None:
             self._form, self._fault = None, _USE_TOOLS
             return reply
         try:
@@ -53,14 +56,15 @@ class Changing(Policy):
             self._fault = str(refusal)
             return reply
         self._proposed.add(patch)
-        return reply._replace(text="", calls=[raw_call(PATCH_TOOL, {"patch": patch})])
+        text = "" if plan.reply_schema else reply.text
+        return reply._replace(text=text, calls=[raw_call(PATCH_TOOL, {"patch": patch})])
 
     def judge(self, step: Step, ruling: Ruling) -> Generator[Event, None, Ruling]:
         patches = [result for result in step.results if result.name == PATCH_TOOL]
         outcomes = {result.outcome for result in patches}
         self._summaries += [result.summary for result in patches if result.outcome is Outcome.OK]
         self._was_declined |= Outcome.DECLINED in outcomes
-        if not step.plan.reply_schema:
+        if step.plan.offers_tools:
             return (yield from self._truthful(ruling))
         if self._form:
             self._form = self._later_form

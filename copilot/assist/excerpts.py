@@ -5,14 +5,15 @@ from collections.abc import Generator
 
 from copilot.cancel import CancelToken
 from copilot.context.finding.confidence import Confidence
-from copilot.context.finding.passages import Passage, passages_of
+from copilot.context.finding.passages import Passage, passages_of, quoted_path
 from copilot.context.finding.query import parse_query
 from copilot.context.finding.ranking import Ranking, rank
 from copilot.context.head_start import query_of
 from copilot.context.prompt import Prompt
 from copilot.events import Event
-from copilot.text import weight_of
+from copilot.text import fenced, weight_of
 from copilot.workspace.files import Workspace
+from copilot.workspace.syntax import language_of
 
 _FOLLOW_UP_TERMS = 3
 _NAMED_PIECES, _NAMED_BONUS = 3, 2.0
@@ -36,7 +37,7 @@ class Excerpts:
         self._workspace, self._budget, self._cancel = workspace, budget, cancel
 
     def to_edit(self, prompt: Prompt) -> Found:
-        return list(map(_without_numbers, (yield from self._best(prompt, with_long_comments=False))))
+        return self._best(prompt, with_long_comments=False)
 
     def to_read(self, prompt: Prompt) -> Found:
         """Where little is found, it adds the code most like the best, which may set a constant that this only names."""
@@ -44,7 +45,7 @@ class Excerpts:
         room = self._budget // 2 - sum(weight_of(passage.tagged) for passage in passages)
         if not passages or room <= 0:
             return passages
-        words = " ".join(_without_numbers(passages[-1]).text.split())
+        words = " ".join(_without_numbers(passages[-1]).split())
         ranking = yield from rank(self._workspace, parse_query(words), self._cancel)
         shown = {*prompt.paths, *(passage.path for passage in passages)}
         others = ranking._replace(pieces=[scored for scored in ranking.pieces if scored.path not in shown], pointers=[])
@@ -72,6 +73,11 @@ def _named_first(ranking: Ranking, text: str) -> Ranking:
     return ranking._replace(pieces=named + ranking.pieces, files=list(files))
 
 
-def _without_numbers(passage: Passage) -> Passage:
+def as_shown(passage: Passage) -> str:
+    """In Markdown, as small models have mostly seen code."""
+    return f"{quoted_path(passage.path)}:\n{fenced(_without_numbers(passage), language_of(passage.path) or '')}"
+
+
+def _without_numbers(passage: Passage) -> str:
     """A small model that quotes numbered lines quotes the numbers too."""
-    return passage._replace(text=re.sub(r"(?m)^\d+\t", "", passage.text))
+    return re.sub(r"(?m)^\d+\t", "", passage.text)

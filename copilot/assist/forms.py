@@ -1,9 +1,8 @@
 """The form that a small model fills in to make a change. Each new line of the change is one that it wrote."""
 
-import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from os.path import commonprefix
-from typing import Protocol
+from typing import Any, Protocol
 
 from copilot.assist.draft import Draft
 from copilot.assist.replies import SOME_TEXT, TEXT, record
@@ -12,7 +11,6 @@ from copilot.events import Json
 from copilot.patch.diff import changed_spans
 from copilot.patch.operations import NO_LIMITS, PatchError, Replacement
 from copilot.patch.replace import replace, replace_if_found
-from copilot.text import bare_lines
 from copilot.workspace.syntax import definitions, language_of
 
 _MAX_EDITS = 4
@@ -23,47 +21,38 @@ class Form(Protocol):
     hint: str
 
     @property
-    def schema(self) -> Json: ...
+    def schema(self) -> Json | None:
+        """None if the reply is free text."""
 
-    def fill(self, draft: Draft, reply: Json) -> None:
+    def fill(self, draft: Draft, reply: Any) -> None:
         """Make the edits of a reply that fits the schema, or raise `Refusal`."""
 
 
 class EditForm:
-    """Old code and new. For a short file the schema spells out the old code: one definition, or all of the file.
-
-    A small model that has just copied a whole function writes it anew better than it edits a line.
-    """
+    """Old code and new."""
 
     hint = (
-        'Reply in JSON. "plan": one sentence, in plain words, on what must change and how. "edits": each has the '
-        '"path", the "current_code" copied exactly, and the "updated_code" that replaces it.'
+        'Reply in JSON. "edits": each has the "path", the "current_code" copied exactly, and the "updated_code" that '
+        "replaces it."
     )
 
-    def __init__(self, paths: Iterable[str], parts: Mapping[str, list[str]] = {}, *, renames: bool = False) -> None:
+    def __init__(self, paths: Iterable[str], *, renames: bool = False) -> None:
         """The model must choose among `paths`, if there are any, or it makes up others."""
-        self._paths, self._parts = list(dict.fromkeys(paths)), parts
+        self._paths = list(dict.fromkeys(paths))
         self._renames = renames
         self._quotation = TEXT
 
     @property
     def schema(self) -> Json:
-        edits = [_edit_schema([path], TEXT | {"enum": parts}) for path, parts in self._parts.items()]
-        others = [path for path in self._paths if path not in self._parts]
-        if others or not edits:
-            edits.append(_edit_schema(others, self._quotation))
-        listed = {"type": "array", "items": {"anyOf": edits}, "minItems": 1, "maxItems": _MAX_EDITS}
-        return record({"plan": TEXT, "edits": listed})
+        path = TEXT | {"enum": self._paths} if self._paths else TEXT
+        edit = record({"path": path, "current_code": self._quotation, "updated_code": TEXT})
+        return record({"edits": {"type": "array", "items": edit, "minItems": 1, "maxItems": _MAX_EDITS}})
 
     def fill(self, draft: Draft, reply: Json) -> None:
-        # Any further reply is to quote for itself: the files may have changed, or this way has failed.
-        parts, self._parts = self._parts, {}
         edits = [(edit["path"], edit["current_code"], edit["updated_code"].strip("\n")) for edit in reply["edits"]]
         for given, old, new in dict.fromkeys(edits):  # a small model may write one edit again and again
             path = draft.open(given, may_be_new=not old.strip())
             text = draft.texts[path]
-            if given in parts and _is_abridged(path, old, new):  # to delete, it must quote just what is to go
-                raise Refusal(f"That leaves out a part of {path}.")
             if old.strip():
                 draft.texts[path] = _edited(path, text, old.strip("\n"), new)
                 if not self._renames:
@@ -75,28 +64,8 @@ class EditForm:
                 raise Refusal('"current_code" is empty. Copy into it the lines that change.')
 
 
-def _edit_schema(paths: list[str], quotation: Json) -> Json:
-    return record({"path": TEXT | {"enum": paths} if paths else TEXT, "current_code": quotation, "updated_code": TEXT})
-
-
-def parts_of(path: str, text: str, message: str) -> list[str]:
-    """What may be quoted of a short file: all, nothing, or a definition. If `message` names some, just those."""
-    lines, defined = bare_lines(text), definitions(path, text)
-    words = re.findall(r"\w+", message, re.ASCII)
-    chosen = [found for found in defined if found.name in words] or defined
-    return list(dict.fromkeys([text, "", *("\n".join(lines[found.first - 1 : found.last]) for found in chosen)]))
-
-
 def _defined(path: str, text: str) -> set[str]:
     return {definition.full_name for definition in definitions(path, text)}
-
-
-def _is_abridged(path: str, before: str, after: str) -> bool:
-    """Whether a definition is gone, or the file's start or end."""
-    old, new = ([line for line in bare_lines(text) if line.strip()] for text in (before, after))
-    deleted = [(start, end) for start, end, new_start, new_end in changed_spans(old, new) if new_start == new_end]
-    is_cut = any(start == 0 or end == len(old) for start, end in deleted)
-    return is_cut or bool(_defined(path, before) - _defined(path, after))
 
 
 def _may_append(path: str, text: str, new: str) -> bool:

@@ -47,6 +47,7 @@ def _as_is(message: str, kind: Kind, earlier: str = "") -> tuple[str, Intent]:
     return (earlier and _EARLIER.format(earlier)) + message, Intent(message, kind)
 
 
+_SWITCH = "cnt says nothing. Switch to open_orders everywhere."
 _EXAMPLES = [
     ("sendMail 最多重试几次", Intent("How many times does sendMail retry at most?", Kind.QUESTION)),
     _as_is("parse_date fails on empty input, can you fix it?", Kind.CHANGE),
@@ -58,6 +59,8 @@ _EXAMPLES = [
     _as_is("OK, go ahead.", Kind.CHANGE, earlier="/plan cache the avatars"),
     _as_is("who reads it?", Kind.QUESTION, earlier="Raise the timeout to 30"),
     _as_is("Valid coupons are refused on their last day: expired says yes too early.", Kind.CHANGE),
+    (_SWITCH, Intent(_SWITCH, Kind.CHANGE, ("cnt", "open_orders"))),
+    _as_is("latest shows the oldest post on top, though the newest is wanted there", Kind.CHANGE),
     _as_is("Exports only hold published posts. Which function drops the drafts?", Kind.QUESTION),
 ]
 

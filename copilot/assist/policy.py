@@ -1,8 +1,8 @@
 """All help for small models, as one policy. It stands in for the usual head start.
 
-The model first says what the message wants (intent.py), and is then shown a little code (excerpts.py). A question
-goes on as any turn does. For a change, it fills in a form (forms.py, renaming.py), which becomes a patch
-(changing.py).
+The model first says what the message wants (intent.py), and is then shown a little code (excerpts.py). It answers a
+question from that (answering.py). For a change, it writes the new code (sketch.py) or fills in a form (forms.py,
+renaming.py), and either becomes a patch (changing.py).
 """
 
 from collections.abc import Generator
@@ -10,12 +10,13 @@ from collections.abc import Generator
 from copilot.agent.messages import UserMessage, opens_turn, tokens_of
 from copilot.agent.policy import Plan, Policy, Ruling, Step
 from copilot.agent.requester import Requester
-from copilot.assist import plain_answer
+from copilot.assist.answering import AnswerAboutAttachment, AnswerFromCode
 from copilot.assist.changing import Changing
-from copilot.assist.excerpts import Excerpts, with_search_words
-from copilot.assist.forms import EditForm, Form, parts_of
+from copilot.assist.excerpts import Excerpts, as_shown, with_search_words
+from copilot.assist.forms import EditForm, Form
 from copilot.assist.intent import Intent, Kind, intent_of
 from copilot.assist.renaming import RenameForm, lines_naming
+from copilot.assist.sketch import Sketch
 from copilot.cancel import CancelToken
 from copilot.context.finding.passages import Passage
 from copilot.context.head_start import query_of
@@ -23,15 +24,11 @@ from copilot.context.prompt import Prompt
 from copilot.events import Event
 from copilot.model.protocol import Reply
 from copilot.text import tagged
-from copilot.tools import PATCH_TOOL
+from copilot.tools import NAMES, PATCH_TOOL
 from copilot.workspace.files import Workspace
 from copilot.workspace.tree import tree
 
 _CODE_BUDGET, _TREE_BUDGET = 2400, 300  # characters
-_SHORT_FILE_CHARS = 700
-_ANSWER_HINT = (
-    "Answer briefly, with the exact names and values from the code above. Call a tool only if it is not there."
-)
 
 
 class Assist(Policy):
@@ -57,21 +54,22 @@ class Assist(Policy):
         sought = with_search_words(self._prompt, intent.english if intent else "", earlier)
         if wants_change:
             passages = yield from excerpts.to_edit(sought)
-            form = self._edit_form(passages, sought)
-            hint = self._begin(form, form)
-        else:
-            passages = [] if query_of(self._prompt).is_small_talk else (yield from excerpts.to_read(sought))
-            hint = self._begin_answer(passages) if intent and intent.kind is Kind.QUESTION else ""
-        parts = [passage.tagged for passage in passages]
+            context = "\n\n".join(map(as_shown, passages))
+            return message._replace(context=context, hint=self._begin_change(passages, sought, context))
+
+        passages = [] if query_of(self._prompt).is_small_talk else (yield from excerpts.to_read(sought))
+        parts = list(map(as_shown, passages))
         if not earlier and budget == _CODE_BUDGET:
             parts.insert(0, tagged("project_files", tree(self._workspace, "", 3, _TREE_BUDGET)))
+        hint = self._begin_answer(passages) if intent and intent.kind is Kind.QUESTION else ""
         return message._replace(context="\n\n".join(parts), hint=hint)
 
     def _begin_answer(self, passages: list[Passage]) -> str:
-        if self._prompt.attached:
-            self._steps = plain_answer.PlainAnswer()
-            return plain_answer.HINT
-        return _ANSWER_HINT if passages else ""
+        names_a_tool = any(name in self._prompt.text for name in NAMES)
+        if names_a_tool or not (passages or self._prompt.attached):
+            return ""
+        self._steps = steps = AnswerAboutAttachment() if self._prompt.attached else AnswerFromCode()
+        return steps.hint
 
     def _earlier_message(self) -> str:
         messages = reversed(self._requester.history.messages)
@@ -85,13 +83,14 @@ class Assist(Policy):
         names = [name for name in dict.fromkeys(intent.rename) if name.isidentifier() and name in self._prompt.text]
         return lines_naming(self._workspace, names[0], self._cancel) if len(names) == 2 else {}
 
-    def _edit_form(self, passages: list[Passage], sought: Prompt) -> EditForm:
-        named = [mention.path for mention in query_of(sought).mentions]  # they may be files to create
-        whole = {passage.path: passage.text for passage in passages if passage.is_whole}
-        short = {
-            path: parts_of(path, text, sought.text) for path, text in whole.items() if len(text) <= _SHORT_FILE_CHARS
-        }
-        return EditForm([*(passage.path for passage in passages), *sought.paths, *named], short)
+    def _begin_change(self, passages: list[Passage], sought: Prompt, context: str) -> str:
+        named = [mention.path for mention in query_of(sought).mentions]
+        shown = [*sought.paths, *(passage.path for passage in reversed(passages))]
+        form = EditForm([*shown, *named])
+        if not shown or not all(any(path.endswith(name) for path in shown) for name in named):  # as for a new file
+            return self._begin(form, form)
+        shown.sort(key=lambda path: not path.endswith(tuple(named)))
+        return self._begin(Sketch(shown, "\n".join([context, *sought.attached])), form)
 
     def _begin(self, form: Form, later_form: Form) -> str:
         """Returns what to tell the model of the form."""

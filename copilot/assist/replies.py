@@ -25,9 +25,7 @@ def fitting(reply: Reply, schema: Json) -> Json | None:
 
 
 def _has_shape(value: Any, schema: Json) -> bool:
-    match schema.get("type"):
-        case None:
-            return any(_has_shape(value, choice) for choice in schema["anyOf"])
+    match schema["type"]:
         case "object":
             parts = schema["properties"].items()
             return isinstance(value, dict) and all(_has_shape(value.get(name), part) for name, part in parts)

@@ -29,17 +29,24 @@ class Situation(NamedTuple):
     read_only: bool = False
     check: str | None = None
     piped: bool = False  # a program reads the answer
+    assisted: bool = False  # a small model, whom rules distract; each of its messages says what to do
 
 
-def system_prompt(workspace: Workspace, situation: Situation, budget: int) -> tuple[str, list[str]]:
-    """The prompt, and what the user should be told of it. What is not ours is held to the weight `budget`."""
+def _rules(situation: Situation) -> list[str]:
+    if situation.assisted:
+        return [_DATA, _SECRETS, *([_NOT_EDITING] if situation.read_only else [])]
     rules = [_LOOKING, _NOT_EDITING if situation.read_only else _EDITING]
     if situation.check and not situation.read_only:
         rules.append(_CHECKING.format(check=situation.check))
     rules += [_DATA, _SECRETS, _REPORTING]
     if situation.piped:
         rules.append(_PIPED)
-    parts = ["\n- ".join([_OPENING, *rules])]
+    return rules
+
+
+def system_prompt(workspace: Workspace, situation: Situation, budget: int) -> tuple[str, list[str]]:
+    """The prompt, and what the user should be told of it. What is not ours is held to the weight `budget`."""
+    parts = ["\n- ".join([_OPENING, *_rules(situation)])]
 
     files, remarks = standing_instructions(workspace)
     # The short files go first, and leave what they do not need to the long ones.

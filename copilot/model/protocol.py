@@ -24,6 +24,7 @@ class Traits(NamedTuple):
     priced: bool = False
     forces_tools: bool = True  # whether `tool_choice` can make it call one
     strict_tools: bool = False
+    needs_tools: bool = False  # a history with calls is refused without their tools
     sees_images: bool = True
     writes_envelopes: bool = False
     embedded: bool = False

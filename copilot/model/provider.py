@@ -32,6 +32,7 @@ async def describe(target: Target, send: Send) -> None:
         priced=route.is_free or route.service.reports_cost or "input_cost_per_token" in facts,
         forces_tools=can_force and route.service.forces_tools and not claude_thinks(route),
         strict_tools=route.provider in ("openai", "azure") and bool(facts.get("supports_response_schema")),
+        needs_tools=route.service.needs_tools,
         sees_images=facts.get("supports_vision") is not False,
         writes_envelopes=bool(re.search(r"gpt-(4\.1|[5-9]|oss)|codex|(^|/)o[34]", route.name)),
         embedded=bool(target.weights),

@@ -23,7 +23,7 @@ from copilot.events import (
 )
 from copilot.frontends.commands import Command
 from copilot.frontends.view import call_subject
-from copilot.text import counted, printable, shorten, well_formed, with_lf
+from copilot.text import counted, fenced, printable, shorten, well_formed, with_lf
 from copilot.tools import PATCH_TOOL
 
 _Kind = Literal["read", "search", "edit", "execute", "other"]
@@ -179,8 +179,7 @@ def _text(text: str) -> schema.TextContentBlock:
 
 def _code(text: str) -> schema.ContentToolCallContent:
     """Editors render text as Markdown, so outside text goes in a fence that it cannot close."""
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return schema.ContentToolCallContent(type="content", content=_text(f"{fence}\n{printable(text)}\n{fence}"))
+    return schema.ContentToolCallContent(type="content", content=_text(fenced(printable(text))))
 
 
 def _as_markdown_text(text: str) -> str:

@@ -1,12 +1,12 @@
 """Views for scripts: activity as plain lines on stderr, and the answer, a patch or JSON on stdout."""
 
-import re
 from typing import NamedTuple
 
 from copilot.errors import ExitCode
 from copilot.events import Checked, Done, Event, Json, Notice, Retry, Status, Text, ToolCall, ToolResult
 from copilot.frontends.streams import emit, emit_json, tell
 from copilot.frontends.view import call_subject
+from copilot.text import fenced_blocks
 
 _SHOWN_CHECK_LINES = 20
 
@@ -111,11 +111,4 @@ def _as_json(done: Done, output: Output) -> Json:
 
 def first_fenced_block(answer: str) -> str:
     """The inside of the first fenced block, or all of `answer` if it has none."""
-    opening = re.search(r"(?m)^([ \t]*)(`{3,}(?!.*`)|~{3,}).*\n", answer)
-    if not opening:
-        return answer
-    indent, fence = opening.groups()
-    rest = answer[opening.end() :]
-    closing = re.search(rf"(?m)^(?:{indent})? {{0,3}}{fence}{fence[0]}*[ \t\r]*$", rest)
-    inside = rest[: closing.start()] if closing else rest
-    return "\n".join(line.removeprefix(indent) for line in inside.split("\n"))
+    return next(fenced_blocks(answer), answer)

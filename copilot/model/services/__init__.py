@@ -113,6 +113,7 @@ SERVICES = {
         signs_of_use=("AWS_ACCESS_KEY_ID", "AWS_PROFILE"),
         bases={"AWS_BEDROCK_RUNTIME_ENDPOINT": "", "AWS_ENDPOINT_URL_BEDROCK_RUNTIME": ""},
         may_lose_tools=True,
+        needs_tools=True,
     ),
     "vertex_ai": Service(
         sign_in="your Google credentials (`gcloud auth application-default login`) and GOOGLE_CLOUD_PROJECT",

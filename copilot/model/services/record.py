@@ -61,6 +61,7 @@ class Service(NamedTuple):
     takes_history_as_is: bool = False  # litellm has nothing to translate in the messages
     needs_output_limit: bool = False  # its default is short
     may_lose_tools: bool = False  # litellm sends them only to the models that its table says can call them
+    needs_tools: bool = False  # it refuses a history with calls, unless the request has tools
     forces_tools: bool = True
     forces_by_name: bool = True
     loses_schemas: bool = False  # litellm's translation drops parts of a JSON Schema

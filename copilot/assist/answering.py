@@ -1,0 +1,51 @@
+"""The steps of a turn that asks a question. Told of tools, a small model calls them although it has the answer."""
+
+from collections.abc import Generator
+
+from copilot.agent.policy import GoOn, Plan, Policy, Ruling, Step, Stop
+from copilot.assist.replies import SOME_TEXT, fitting, record
+from copilot.events import Event, Text
+from copilot.model.protocol import Reply
+
+_NOT_SHOWN = "I need to look further"
+_LOOK = "Use the tools to find it."
+_TEXT_SCHEMA = record({"text": SOME_TEXT})
+
+
+class AnswerFromCode(Policy):
+    """The model gets its tools once it says that the code shown is not enough."""
+
+    hint = (
+        "Answer briefly, with the exact name or value from the code above. "
+        f'Only if it is not there, reply "{_NOT_SHOWN}."'
+    )
+
+    def __init__(self) -> None:
+        self._offers_tools = False
+
+    def plan(self, plan: Plan) -> Plan:
+        return plan._replace(offers_tools=self._offers_tools)
+
+    def judge(self, step: Step, ruling: Ruling) -> Generator[Event, None, Ruling]:
+        yield from ()
+        is_stuck = isinstance(ruling, Stop) and _NOT_SHOWN in ruling.answer and not self._offers_tools
+        self._offers_tools = True
+        return GoOn(_LOOK) if is_stuck else ruling
+
+
+class AnswerAboutAttachment(Policy):
+    """Left free, a small model puts a commit message amid remarks, or gives it as a call of a tool it makes up."""
+
+    hint = 'Reply in JSON. "text": just what was asked for.'
+
+    def plan(self, plan: Plan) -> Plan:
+        return plan._replace(reply_schema=_TEXT_SCHEMA, offers_tools=False)
+
+    def revise(self, reply: Reply, plan: Plan) -> Reply:
+        filled = fitting(reply, _TEXT_SCHEMA)
+        return reply._replace(text=filled["text"]) if filled else reply
+
+    def judge(self, step: Step, ruling: Ruling) -> Generator[Event, None, Ruling]:
+        if isinstance(ruling, Stop):
+            yield Text(ruling.answer)  # a reply under a schema is not shown as it streams
+        return ruling

@@ -26,6 +26,7 @@ from copilot.model.protocol import Reply
 from copilot.text import tagged
 from copilot.tools import NAMES, PATCH_TOOL
 from copilot.workspace.files import Workspace
+from copilot.workspace.syntax import language_of
 from copilot.workspace.tree import tree
 
 _CODE_BUDGET, _TREE_BUDGET = 2400, 300  # characters
@@ -87,7 +88,8 @@ class Assist(Policy):
         named = [mention.path for mention in query_of(sought).mentions]
         shown = [*sought.paths, *(passage.path for passage in reversed(passages))]
         form = EditForm([*shown, *named])
-        if not shown or not all(any(path.endswith(name) for path in shown) for name in named):  # as for a new file
+        files = [name for name in named if "/" in name or language_of(name)]  # `Style.BOLD` looks like a path too
+        if not shown or any(not any(path.endswith(name) for path in shown) for name in files):  # as for a new file
             return self._begin(form, form)
         shown.sort(key=lambda path: not path.endswith(tuple(named)))
         return self._begin(Sketch(shown, "\n".join([context, *sought.attached])), form)

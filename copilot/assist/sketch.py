@@ -35,18 +35,19 @@ class Sketch:
         if not (blocks and draft.texts):
             raise Refusal(_NO_PLACE)
         for block in blocks:
-            path = max(draft.texts, key=lambda path: len(_subjects(path, block) & _subjects(path, draft.texts[path])))
+            path = max(draft.texts, key=lambda path: _kinship(path, draft.texts[path], block))
             file = _File(path, draft.texts[path], self._shown)
             file.merge(block)
             draft.texts[path] = file.text
 
 
-def _subjects(path: str, text: str) -> set[str]:
-    """The names that `text` defines, and what it gives values to outside of definitions."""
-    defined = definitions(path, text)
+def _kinship(path: str, text: str, block: str) -> int:
+    """How many of the things that `block` defines or sets are in a file. Its functions' locals say nothing."""
+    defined = definitions(path, block)
     inside = {number for found in defined for number in _numbers(found)}
-    outside = (line for number, line in enumerate(bare_lines(text), 1) if number not in inside)
-    return {found.name for found in defined} | set(filter(None, map(_target, outside)))
+    targets = {_target(line) for number, line in enumerate(bare_lines(block), 1) if number not in inside} - {""}
+    names = {found.name for found in defined} & {found.name for found in definitions(path, text)}
+    return len(names) + len(targets.intersection(map(_target, bare_lines(text))))
 
 
 def _numbers(definition: Definition) -> range:

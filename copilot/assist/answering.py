@@ -16,8 +16,8 @@ class AnswerFromCode(Policy):
     """The model gets its tools once it says that the code shown is not enough."""
 
     hint = (
-        "Answer briefly, with the exact name or value from the code above. "
-        f'Only if it is not there, reply "{_NOT_SHOWN}."'
+        "Answer in one or two sentences from the code above, and give the value of any constant that you name. "
+        f'Only if the code does not tell, reply "{_NOT_SHOWN}."'
     )
 
     def __init__(self) -> None:

@@ -34,7 +34,7 @@ class Situation(NamedTuple):
 
 def _rules(situation: Situation) -> list[str]:
     if situation.assisted:
-        return [_DATA, _SECRETS, *([_NOT_EDITING] if situation.read_only else [])]
+        return [_DATA, *([_NOT_EDITING] if situation.read_only else [])]
     rules = [_LOOKING, _NOT_EDITING if situation.read_only else _EDITING]
     if situation.check and not situation.read_only:
         rules.append(_CHECKING.format(check=situation.check))

@@ -20,7 +20,8 @@ def intent(kind, english="shipping fee", rename=()):
 
 
 def edit(old, new, path="fees.py"):
-    return Reply(json.dumps({"edits": [{"path": path, "current_code": old, "updated_code": new}]}))
+    edits = [{"path": path, "current_code": old, "updated_code": new}]
+    return Reply(json.dumps({"plan": "Change it.", "edits": edits}))
 
 
 def sketch(code):

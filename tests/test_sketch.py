@@ -53,6 +53,8 @@ def placed(project, *blocks, shown=CART + TEXT):
         ("def size(self):\n    return 2", "return 1", "return 2"),
         ("    @cache\n    def size(self):\n        return 1", "@property", "@cache"),
         ("class Cart:\n    # ...\n    def size(self):\n        return 2", "return 1", "return 2"),
+        ("def total(self, tax=0):\n    # ...\n    net = self.gross\n    # ...\n    return net", ".net", ".gross"),
+        ('class Cart:\n    kind = "shop"\n    ...', '"web"', '"shop"'),
         ("def total(self, tax=5):\n    ...", "tax=0", "tax=5"),
         (
             "class Cart:\n    def clear(self):\n        pass",

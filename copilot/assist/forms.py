@@ -32,8 +32,8 @@ class EditForm:
     """Old code and new."""
 
     hint = (
-        'Reply in JSON. "edits": each has the "path", the "current_code" copied exactly, and the "updated_code" that '
-        "replaces it."
+        'Reply in JSON. "plan": one sentence, in plain words, on what must change and how. "edits": each has the '
+        '"path", the "current_code" copied exactly, and the "updated_code" that replaces it.'
     )
 
     def __init__(self, paths: Iterable[str], *, renames: bool = False) -> None:
@@ -46,7 +46,8 @@ class EditForm:
     def schema(self) -> Json:
         path = TEXT | {"enum": self._paths} if self._paths else TEXT
         edit = record({"path": path, "current_code": self._quotation, "updated_code": TEXT})
-        return record({"edits": {"type": "array", "items": edit, "minItems": 1, "maxItems": _MAX_EDITS}})
+        edits = {"type": "array", "items": edit, "minItems": 1, "maxItems": _MAX_EDITS}
+        return record({"plan": TEXT, "edits": edits})
 
     def fill(self, draft: Draft, reply: Json) -> None:
         edits = [(edit["path"], edit["current_code"], edit["updated_code"].strip("\n")) for edit in reply["edits"]]

@@ -15,6 +15,7 @@ from copilot.workspace.syntax import Definition, definitions
 
 _NO_PLACE = "Now make that change."
 _TARGET = re.compile(r"[^=:(]+[=:]")  # what a line gives a value to
+_GAP = re.compile(r"\s*(#|//|/\*)?\s*\.\.\.")  # where lines are left out
 _REMARK = re.compile(r"$|# |//|/\*|\.\.\.")
 
 
@@ -85,13 +86,22 @@ class _File:
             if not twin:
                 self._add(written, code)
             left = {number: line for number, line in left.items() if number not in _numbers(written)}
-        inside = {number for written in defined for number in _numbers(written)}
         for number, line in left.items():
-            if _REMARK.match(line.strip()) or line.strip() in map(str.strip, self._lines):
-                continue
-            if number in inside:  # the model has left out some lines of this definition, and may mean to
-                raise Refusal(_NO_PLACE)
-            self._set_line(self._line_with(_target(line), lines), line)
+            if not (_REMARK.match(line.strip()) or line.strip() in map(str.strip, self._lines)):
+                around = [written for written in defined if number in _numbers(written)]
+                scope = self._scope_of(around[-1], lines) if around else range(1, len(self._lines) + 1)
+                self._set_line(self._line_with(_target(line), scope, lines), line)
+
+    def _scope_of(self, written: Definition, block: list[str]) -> range:
+        """The lines of the file that a shortened definition stands for. The model may mean to delete the rest."""
+        twin = self._twin(written)
+        has_gap = any(_GAP.match(line) for line in block[written.first - 1 : written.last + 1])
+        if not twin or (self._was_shown(self._lines[twin.first - 1 : twin.last]) and not has_gap):
+            raise Refusal(_NO_PLACE)
+        return _numbers(twin)
+
+    def _was_shown(self, lines: list[str]) -> bool:
+        return self._shown.issuperset(map(str.strip, lines))
 
     def _twin(self, written: Definition) -> Definition | None:
         """The file's own version of a definition, or None if that is new."""
@@ -110,7 +120,10 @@ class _File:
         first = old.first if written.first < written.line else old.line  # decorators that it left out stay
         current = self._lines[first - 1 : old.last]
         names = [{found.name for found in definitions(self._path, dedent("\n".join(c)))} for c in (current, code)]
-        if _length(code) < _length(current) or names[0] - names[1] or set(map(str.strip, current)) - self._shown:
+        is_less = (
+            _length(code) < _length(current) or names[0] - names[1] or any(map(_GAP.match, set(code) - set(current)))
+        )
+        if is_less or not self._was_shown(current):
             return False
         self._lines[first - 1 : old.last] = self._indented_like(old, code)
         return True
@@ -129,13 +142,13 @@ class _File:
     def _indented_like(self, other: Definition, code: list[str]) -> list[str]:
         return indent(dedent("\n".join(code)), indent_of(self._lines[other.line - 1])).split("\n")
 
-    def _line_with(self, target: str, block: list[str]) -> int:
+    def _line_with(self, target: str, scope: range, block: list[str]) -> int:
         """The number of the one shown line that gives a value to `target`, and that `block` does not keep."""
         replaceable = self._shown - set(map(str.strip, block))
         numbers = [
             number
             for number, line in enumerate(self._lines, 1)
-            if line.strip() in replaceable and target and _target(line) == target
+            if number in scope and line.strip() in replaceable and target and _target(line) == target
         ]
         if len(numbers) != 1:
             raise Refusal(_NO_PLACE)

@@ -134,6 +134,12 @@ def test_an_edit_passes_the_gate_and_ends_the_turn(project):
     assert (done.status, done.steps) == (Status.OK, 1)
 
 
+def test_a_change_in_another_language_is_also_given_in_english(project):
+    assisted = Assisted(project, [intent("edit_code", "The shipping fee rises to 5"), RAISE_FEE])
+    assisted.say()
+    assert "In English: The shipping fee rises to 5" in assisted.last_request
+
+
 def test_the_form_is_not_shown_to_the_user(project):
     assisted = Assisted(project, [CHANGE, NO_CODE, FORM])
     assisted.say()

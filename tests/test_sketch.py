@@ -48,6 +48,8 @@ def placed(project, *blocks, shown=CART + TEXT):
     [
         ("# cart.py\nRATE = 3", "RATE = 2", "RATE = 3"),
         (CART.replace("RATE = 2", "RATE = 3"), "RATE = 2", "RATE = 3"),
+        ("import os\nLIMIT = os.sep", "LIMIT = 4", "import os\nLIMIT = os.sep"),
+        ("return Cart(1)", "return Cart()", "return Cart(1)"),
         ('kind = "shop"', '"web"', '"shop"'),
         ("def empty():\n    return None", "return Cart()", "return None"),
         ("def size(self):\n    return 2", "return 1", "return 2"),
@@ -84,7 +86,7 @@ def test_each_block_goes_to_its_own_file(project):
         "RATE = 3\nprint(RATE)",
         "def total(self, tax=0):\n    net = self.net + tax\n    return net",
         'class Cart:\n    colour = "red"',
-        "RATE = 2\nclass Box:\n    pass\nimport os",
+        "class Box:\n    pass\nBox().open()",
     ],
 )
 def test_code_whose_place_is_in_doubt_is_refused(project, block):

@@ -11,6 +11,7 @@ from copilot.events import Event, Json
 from copilot.model.protocol import ErrorKind, ModelError, Request
 from copilot.text import one_line
 
+ENGLISH_CHARS = 240  # a longer message is translated only in part
 _MESSAGE_CHARS, _EARLIER_CHARS = 600, 200
 
 
@@ -29,7 +30,7 @@ class Intent(NamedTuple):
 
 _SCHEMA = record(
     {
-        "english": TEXT | {"maxLength": 240},
+        "english": TEXT | {"maxLength": ENGLISH_CHARS},
         "kind": TEXT | {"enum": [kind.value for kind in Kind]},
         "rename": {"type": "array", "items": TEXT, "maxItems": 2},
     }

@@ -14,7 +14,7 @@ from copilot.assist.answering import AnswerAboutAttachment, AnswerFromCode
 from copilot.assist.changing import Changing
 from copilot.assist.excerpts import Excerpts, as_shown, with_search_words
 from copilot.assist.forms import EditForm, Form
-from copilot.assist.intent import Intent, Kind, intent_of
+from copilot.assist.intent import ENGLISH_CHARS, Intent, Kind, intent_of
 from copilot.assist.renaming import RenameForm, lines_naming
 from copilot.assist.sketch import Sketch
 from copilot.cancel import CancelToken
@@ -53,10 +53,11 @@ class Assist(Policy):
         budget = min(_CODE_BUDGET, self._requester.free_tokens - tokens_of(message))
         excerpts = Excerpts(self._workspace, budget, self._cancel)
         sought = with_search_words(self._prompt, intent.english if intent else "", earlier)
-        if wants_change:
+        if intent and wants_change:
             passages = yield from excerpts.to_edit(sought)
             context = "\n\n".join(map(as_shown, passages))
-            return message._replace(context=context, hint=self._begin_change(passages, sought, context))
+            hint = self._begin_change(passages, sought, context)
+            return message._replace(context=context, hint=self._translation(intent) + hint)
 
         passages = [] if query_of(self._prompt).is_small_talk else (yield from excerpts.to_read(sought))
         parts = list(map(as_shown, passages))
@@ -71,6 +72,11 @@ class Assist(Policy):
             return ""
         self._steps = steps = AnswerAboutAttachment() if self._prompt.attached else AnswerFromCode()
         return steps.hint
+
+    def _translation(self, intent: Intent) -> str:
+        """A small model writes better code from English."""
+        is_needless = intent.english == self._prompt.text or len(self._prompt.text) > ENGLISH_CHARS
+        return "" if is_needless else f"In English: {intent.english}\n\n"
 
     def _earlier_message(self) -> str:
         messages = reversed(self._requester.history.messages)

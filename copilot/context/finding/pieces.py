@@ -44,7 +44,7 @@ def outline_of(path: str, text: str, *, is_parsed: bool) -> Outline:
 
 def _cut(lines: list[str], defined: list[Definition]) -> list[Piece]:
     """Every line is in one piece. A definition takes the comment above it and the blank lines below it."""
-    comments = _comment_lines(lines)
+    comments = comment_lines(lines)
     owners: list[Definition | None] = [None] * len(lines)
     for definition in defined:
         start, end = definition.first - 1, min(definition.last, len(lines))
@@ -61,7 +61,7 @@ def _cut(lines: list[str], defined: list[Definition]) -> list[Piece]:
     return pieces
 
 
-def _comment_lines(lines: list[str]) -> list[bool]:
+def comment_lines(lines: list[str]) -> list[bool]:
     marks, in_string, in_docstring = [], False, False
     for line in lines:
         has_quotes = '"""' in line and line.count('"""') % 2 == 1

@@ -22,6 +22,7 @@ from copilot.answers import unmasked
 from copilot.cancel import CancelToken
 from copilot.config import Settings
 from copilot.context.commands import home_skill_folders
+from copilot.context.head_start import prepare_head_start
 from copilot.context.prompt import Prompt
 from copilot.errors import CopilotError, ExitCode, Interrupted, UsageError
 from copilot.events import Ask, Done, Event, Events, Notice, Proposal, Said, Status, Usage, Waiting
@@ -69,7 +70,7 @@ class Conversation:
         self._setup, self._settings = setup, setup.settings
         self._cancel = CancelToken()
         self._model, self._remarks = setup.open_model(setup.settings, self._cancel)
-        self._model.start()
+        self._started_cold = self._model.start()
         masker = Masker(enabled=setup.settings.mask_secrets, variables=setup.settings.key_variables)
         self.workspace = Workspace(setup.root, masker, [*setup.added, *home_skill_folders()])
         if setup.unsaved_text:
@@ -157,6 +158,8 @@ class Conversation:
         yield done._replace(session=self.session_id if self.is_saved else None)
 
     def _run_turn(self, prompt: Prompt, options: TurnOptions) -> Generator[Event, None, Done]:
+        if self._started_cold and not self._model.known_traits:
+            yield from prepare_head_start(self.workspace, prompt, self._cancel)
         requester, was_saved = self._ready_requester(), self.is_saved
         parties = Parties(self._settings, self.workspace, requester, self._setup.ask, self._cancel)
         turn_id = f"{time.time_ns():020d}"

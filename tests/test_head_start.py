@@ -6,7 +6,8 @@ from copilot.cancel import CancelToken
 from copilot.context.finding import corpus
 from copilot.context.head_start import BUDGET, first_head_start
 from copilot.context.prompt import Prompt
-from copilot.folders import cache_dir
+from copilot.folders import cache_dir, project_key
+from copilot.model.client import HostedModel
 from copilot.text import weight_of
 from copilot.workspace.files import Workspace
 from tests.conftest import turn
@@ -176,3 +177,19 @@ def test_a_small_window_gets_less(project):
     conversation = project.converse(provider := project.serve(), context_window=6000)
     turn(conversation, "What do step_1, step_2 and all the other steps return?")
     assert len(str(provider.requests[0].body["messages"][-1]["content"])) < 6000
+
+
+@pytest.mark.parametrize("is_cold", [True, False])
+def test_the_project_is_indexed_while_a_host_starts(project, monkeypatch, is_cold):
+    was_indexed, fetch_traits = [], HostedModel.fetch_traits
+
+    def noting_the_index(model, cancel):
+        was_indexed.append(any(cache_dir().glob(f"index/{project_key(project.root)}*")))
+        return fetch_traits(model, cancel)
+
+    monkeypatch.setattr(corpus, "_STORED_FROM_BYTES", 0)
+    monkeypatch.setattr(HostedModel, "start", lambda _: is_cold)
+    monkeypatch.setattr(HostedModel, "fetch_traits", noting_the_index)
+    turn(project.converse(provider := project.serve()), QUESTION)
+    assert was_indexed[0] is is_cold
+    assert "return days.add(3)" in provider.requests[0]

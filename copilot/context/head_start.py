@@ -19,6 +19,15 @@ _TREE_SHARE, _STATE_SHARE = 1 / 16, 1 / 40
 _DIFF_HEADER_CHARS = 5000
 
 
+def prepare_head_start(workspace: Workspace, prompt: Prompt, cancel: CancelToken) -> Generator[Event, None, None]:
+    """Rank once only to fill the index and the caches, in time that would be spent waiting."""
+    query = query_of(prompt.masked(workspace.masker.apart()))
+    if not query.is_small_talk:
+        from copilot.context.finding.ranking import rank
+
+        yield from rank(workspace, query, cancel)
+
+
 def first_head_start(
     workspace: Workspace, prompt: Prompt, room: int, cancel: CancelToken, *, with_tree: bool = True
 ) -> Generator[Event, None, str]:

@@ -35,8 +35,8 @@ class HostedModel:
     def name(self) -> str:
         return self.target.model
 
-    def start(self) -> None:
-        self._connection.start()
+    def start(self) -> bool:
+        return self._connection.start()
 
     def fetch_traits(self, cancel: CancelToken) -> Traits:
         if not self.known_traits:

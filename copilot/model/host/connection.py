@@ -39,11 +39,12 @@ class Connection:
         self._address: Path | None = None
         self._argument_lines = ArgumentLines()
 
-    def start(self) -> None:
-        """Have the host start, so that it loads while the caller does its own work. Neither waits nor fails."""
+    def start(self) -> bool:
+        """Start a host if there is none, to load while the caller does its own work. Neither waits nor fails."""
         if self._use_host:
             with contextlib.suppress(OSError):
-                registry.start(self._host_address(), self._environment, self._idle_minutes)
+                return registry.start(self._host_address(), self._environment, self._idle_minutes)
+        return False
 
     def exchange(self, action: str, arguments: Json, cancel: CancelToken) -> Generator[Json, None, None]:
         """The events of `provider.ACTIONS[action]`. The reader stops at the last one, or an error is raised."""

@@ -144,6 +144,7 @@ def test_the_form_is_not_shown_to_the_user(project):
     assisted = Assisted(project, [CHANGE, NO_CODE, FORM])
     assisted.say()
     assert "".join(event.text for event in assisted.events if isinstance(event, Text)) == NO_CODE.text
+    assert NO_CODE.text not in assisted.last_request
     assert text_of(project) == FEES.replace("4", "5")
 
 

@@ -4,7 +4,6 @@ import pytest
 
 from copilot.assist.draft import Draft
 from copilot.assist.sketch import Sketch
-from copilot.errors import Refusal
 from copilot.workspace.files import Workspace
 
 CART = '''LIMIT = 4
@@ -89,9 +88,8 @@ def test_each_block_goes_to_its_own_file(project):
         "class Box:\n    pass\nBox().open()",
     ],
 )
-def test_code_whose_place_is_in_doubt_is_refused(project, block):
-    with pytest.raises(Refusal):
-        placed(project, block)
+def test_code_whose_place_is_in_doubt_is_left_out_whole(project, block):
+    assert placed(project, block, "LIMIT = 5") == FILES | {"cart.py": CART.replace("4", "5")}
 
 
 @pytest.mark.parametrize(
@@ -103,5 +101,4 @@ def test_code_whose_place_is_in_doubt_is_refused(project, block):
     ],
 )
 def test_lines_that_the_model_has_not_seen_are_never_replaced(project, unseen, block):
-    with pytest.raises(Refusal):
-        placed(project, block, shown=CART.replace(unseen, ""))
+    assert placed(project, block, shown=CART.replace(unseen, "")) == FILES

@@ -16,6 +16,7 @@ from copilot.workspace.files import Workspace
 TRIES = 3
 NOTHING_CHANGED = "No file was changed."
 _USE_TOOLS = f"Make the change with the {PATCH_TOOL} tool."
+_START_OVER = "Do it in this way."
 _CUT_OFF = "That was too long. Give only the lines that change."
 
 
@@ -53,8 +54,11 @@ class Changing(Policy):
             if patch in self._proposed:
                 raise Refusal("You have proposed that already.")
         except Refusal as refusal:
-            self._fault = str(refusal)
-            return reply
+            if plan.reply_schema:
+                self._fault = str(refusal)
+                return reply
+            self._fault = _START_OVER  # with its failed sketch before it, the model fails at the form too
+            return reply._replace(text="")
         self._proposed.add(patch)
         text = "" if plan.reply_schema else reply.text
         return reply._replace(text=text, calls=[raw_call(PATCH_TOOL, {"patch": patch})])

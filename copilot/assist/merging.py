@@ -19,8 +19,7 @@ _ALIKE = 70  # per cent
 
 
 class NoPlace(Refusal):
-    def __init__(self) -> None:
-        super().__init__("Now make that change.")
+    """The place of some code is in doubt."""
 
 
 class Block:
@@ -49,7 +48,7 @@ class Source:
         return len(names), len(block.definitions), likeness
 
     def merge(self, block: Block) -> None:
-        """Raises `NoPlace` if the place of any part is in doubt."""
+        """Raises `NoPlace`, perhaps after a part has gone in."""
         placed: set[int] = set()
         for written in block.definitions:
             if written.line in placed:  # it went in with the definition round it

@@ -26,11 +26,9 @@ class Sketch:
         for given in self._paths:
             with contextlib.suppress(Refusal):  # it may be one that can only be read
                 draft.open(given)
-        blocks = [dedent(code) for code in fenced_blocks(reply)]
-        if not (blocks and draft.texts):
-            raise NoPlace
-        for code in blocks:
+        for code in map(dedent, fenced_blocks(reply) if draft.texts else ()):
             pairs = [(Source(path, text, self._shown), Block(path, code)) for path, text in draft.texts.items()]
             source, block = max(pairs, key=lambda pair: pair[0].kinship(pair[1]))
-            source.merge(block)
-            draft.texts[source.path] = source.text
+            with contextlib.suppress(NoPlace):  # such as an example of use, or of output
+                source.merge(block)
+                draft.texts[source.path] = source.text

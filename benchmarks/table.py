@@ -1,5 +1,6 @@
 """Rows of the speed benchmark's Markdown table: a column for each interface, and what they are compared with."""
 
+import random
 import statistics
 from collections.abc import Callable
 from functools import partial
@@ -17,8 +18,9 @@ def each(job: Callable[..., float], *arguments: object, **options: object) -> Jo
 
 
 def medians(jobs: dict, runs: int) -> dict:
-    """After one run to warm up. The jobs take turns, so that a drift in the machine's speed touches all alike."""
-    samples = [{key: job() for key, job in jobs.items()} for _ in range(runs + 1)][1:]
+    """After one run to warm up. The jobs take turns in a shuffled order, so that all meet the same conditions."""
+    orders = [random.Random(run).sample(list(jobs), len(jobs)) for run in range(runs + 1)]
+    samples = [{key: jobs[key]() for key in order} for order in orders][1:]
     return {key: statistics.median(sample[key] for sample in samples) for key in jobs}
 
 

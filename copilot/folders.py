@@ -1,10 +1,10 @@
 """Where the tool keeps its own files. They follow the XDG variables on every system, macOS too."""
 
-import hashlib
 import os
 from pathlib import Path
 
 from copilot.errors import UsageError
+from copilot.text import short_digest
 
 
 def xdg_home(variable: str, default: str) -> Path:
@@ -34,7 +34,7 @@ def existing_folder(given: str | Path, option: str = "-C") -> Path:
 
 
 def project_key(root: Path) -> str:
-    return hashlib.sha256(os.fsencode(root)).hexdigest()[:16]
+    return short_digest(os.fsencode(root), 16)
 
 
 def project_state(root: Path, kind: str) -> Path:

@@ -2,7 +2,9 @@
 
 import json
 import re
+import sys
 from collections.abc import Callable, Iterator
+from importlib import import_module
 from typing import Any
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
@@ -50,6 +52,15 @@ def shorten(text: str, limit: int) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def short_digest(data: bytes, digits: int) -> str:
+    """The start of the SHA-256 of a little `data`. As in `random`, hashlib is passed by, since it loads OpenSSL."""
+    try:
+        library = import_module("_sha2" if sys.version_info >= (3, 12) else "_sha256")
+    except ImportError:  # some distributions leave it out
+        library = import_module("hashlib")
+    return str(library.sha256(data).hexdigest()[:digits])
 
 
 def json_line(value: object) -> bytes:

@@ -26,6 +26,8 @@ from copilot.workspace.files import Workspace
 
 if TYPE_CHECKING:
     from copilot.tools.answer import AnswerTool
+else:
+    AnswerTool = object  # a quoted annotation in a named tuple would start Python's compiler
 
 # Where a turn falls short in several ways, the first of these is its outcome. An interruption comes before all.
 _PRECEDENCE = (ExitCode.USAGE, ExitCode.LIMIT, ExitCode.FAILED, ExitCode.CHECK_FAILED, ExitCode.DECLINED)
@@ -35,7 +37,7 @@ class TurnOptions(NamedTuple):
     """What holds for one turn, beside the settings."""
 
     tool_choice: str = AUTO
-    answer: "AnswerTool | None" = None
+    answer: AnswerTool | None = None
     in_memory: bool = False  # edits are neither asked about nor written, and become a diff
     read_only: bool = False
     piped: bool = False  # a program reads the answer

@@ -228,6 +228,7 @@ def test_a_plain_ask_imports_nothing_heavy(project):
         "asyncio",
         "jsonschema",
         "yaml",
+        "string",
     }
 
 

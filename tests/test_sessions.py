@@ -1,9 +1,11 @@
 """What is stored, and a history that stays valid whatever happens to it."""
 
 import contextlib
+import hashlib
 import json
 import random
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -17,7 +19,7 @@ from copilot.context.prompt import Prompt
 from copilot.conversation import Conversation, Setup
 from copilot.errors import UsageError
 from copilot.events import Decision, Verdict
-from copilot.folders import project_state
+from copilot.folders import project_key, project_state
 from copilot.frontends.setup import open_model
 from copilot.masking.masker import Masker
 from tests.conftest import turn, until
@@ -213,3 +215,10 @@ def test_a_title_is_what_the_user_typed_and_the_file_is_private(project):
     assert project.run("sessions").out.endswith("  write the message\n")
     (file,) = project_state(project.root, "sessions").iterdir()
     assert file.stat().st_mode & 0o077 == 0
+
+
+@pytest.mark.parametrize("missing", [(), ("_sha2", "_sha256")])
+def test_a_projects_folder_has_one_name_on_every_python(monkeypatch, missing):
+    for name in missing:
+        monkeypatch.setitem(sys.modules, name, None)
+    assert project_key(Path("/home/me/shop")) == hashlib.sha256(b"/home/me/shop").hexdigest()[:16]

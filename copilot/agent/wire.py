@@ -1,11 +1,10 @@
 """Our messages in the form that litellm takes."""
 
-import hashlib
 import json
 
 from copilot.agent.messages import AssistantMessage, Call, Message, Note, ToolMessage, UserMessage
 from copilot.events import Json
-from copilot.text import tagged
+from copilot.text import short_digest, tagged
 
 _INTERRUPTED = "Error: interrupted. The call may or may not have taken effect."
 _UNSEEN_IMAGE = "[An image was here, which this model cannot see.]"
@@ -15,7 +14,7 @@ _FILLERS = {"user": "(Stopped before replying.)", "tool": "(I have the results.)
 
 def portable_id(seed: str) -> str:
     """Nine letters and digits: the only form of id that every provider takes."""
-    return hashlib.sha256(json.dumps(seed).encode()).hexdigest()[:9]
+    return short_digest(json.dumps(seed).encode(), 9)
 
 
 class Wire:

@@ -1,7 +1,6 @@
 """What stands in a secret's place: a prefix, and a digest under a key that only the user has."""
 
 import contextlib
-import hashlib
 import os
 import threading
 
@@ -19,6 +18,8 @@ class Placeholders:
         self._lock = threading.Lock()
 
     def of(self, secret: bytes) -> str:
+        import hashlib  # slow to import, and most runs meet no secret
+
         with self._lock:
             self._key = self._key or _users_key()
         return PLACEHOLDER_PREFIX + hashlib.blake2b(secret, key=self._key, digest_size=DIGITS // 2).hexdigest()

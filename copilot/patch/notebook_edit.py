@@ -1,6 +1,5 @@
 """A notebook's edited cells, put back into its JSON. Every byte that no edit concerns stays."""
 
-import hashlib
 import json
 import re
 from collections import defaultdict, deque
@@ -10,6 +9,7 @@ from typing import Any, NamedTuple
 
 from copilot.patch.notebook import OUTPUT, Section, read_sections, sections_of
 from copilot.patch.operations import PatchError
+from copilot.text import short_digest
 
 EMPTY_NOTEBOOK = '{\n "cells": [],\n "metadata": {},\n "nbformat": 4,\n "nbformat_minor": 5\n}\n'
 _DECODER = json.JSONDecoder()
@@ -124,7 +124,7 @@ class _Writer:
 
     def _new_id(self, source: str) -> str:
         name = f"{len(self._ids)} {source!r}"
-        while (name := hashlib.sha256(name.encode()).hexdigest()[:8]) in self._ids:
+        while (name := short_digest(name.encode(), 8)) in self._ids:
             pass
         self._ids.add(name)
         return name

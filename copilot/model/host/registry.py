@@ -7,7 +7,6 @@ modification says when the host was last used, and the pid file's when it last s
 
 import _socket
 import contextlib
-import hashlib
 import os
 import stat
 import sys
@@ -22,6 +21,7 @@ from copilot.folders import private_opener
 from copilot.model.host.environment import Environment
 from copilot.system import daemons
 from copilot.system.locks import try_lock
+from copilot.text import short_digest
 
 MAX_HOSTS = 4  # beyond this, the least recently used leave as soon as they are idle
 _MAX_FOLDER_BYTES = 64  # a socket's whole path must fit in about 104
@@ -59,7 +59,7 @@ def private_folder() -> Path:
 
 
 def digest(*parts: object) -> str:
-    return hashlib.sha256(ascii(parts).encode()).hexdigest()
+    return short_digest(ascii(parts).encode(), 32)
 
 
 def address(*identity: object) -> Path:

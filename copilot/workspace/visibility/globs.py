@@ -1,7 +1,6 @@
 """A gitignore pattern as a regular expression. Brackets are translated here, as pathspec reads them unlike git."""
 
 import re
-import string
 
 # Each path is matched with one of these after it. That tells folders from files, and keeps a pattern from also
 # matching what lies below its entry, which git decides by other rules.
@@ -11,20 +10,19 @@ _STAND_IN = "\2"  # for a bracket, while pathspec has the pattern
 _WILDCARDS = {"*": "[^/\n]*", "?": "[^/\n]"}
 _PART = r"(?s)\\.|\[[!^]?+\]?+(?:\[:[^]]*:\]|\\.|[^]\\])*+\]|[\[\2]"
 _MEMBER = r"(?s)\[:([^]]*):\]|\\?(.)(?:-\\?(.))?"
-_GRAPHIC = string.ascii_letters + string.digits + string.punctuation
 _CLASSES = {
-    "alnum": string.ascii_letters + string.digits,
-    "alpha": string.ascii_letters,
-    "blank": " \t",
-    "cntrl": "".join(map(chr, (*range(32), 127))),
-    "digit": string.digits,
-    "graph": _GRAPHIC,
-    "lower": string.ascii_lowercase,
-    "print": _GRAPHIC + " ",
-    "punct": string.punctuation,
-    "space": " \t\r\1",  # a line break in a name is matched as \1
-    "upper": string.ascii_uppercase,
-    "xdigit": string.hexdigits,
+    "alnum": "[0-9A-Za-z]",
+    "alpha": "[A-Za-z]",
+    "blank": "[ \t]",
+    "cntrl": "[\0-\x1f\x7f]",
+    "digit": "[0-9]",
+    "graph": "[!-~]",
+    "lower": "[a-z]",
+    "print": "[ -~]",
+    "punct": "[!-/:-@[-`{-~]",
+    "space": "[ \t\r\1]",  # a line break in a name is matched as \1
+    "upper": "[A-Z]",
+    "xdigit": "[0-9A-Fa-f]",
 }
 
 
@@ -78,7 +76,7 @@ def _class_for(inside: str) -> str:
         if name is None:
             members |= {ord(first), *range(ord(first), ord(last or first) + 1)}
         elif name in _CLASSES:
-            members |= set(map(ord, _CLASSES[name]))
+            members |= {code for code in range(128) if re.match(_CLASSES[name], chr(code))}
         else:
             raise ValueError(name)
     members = members | {ord("/")} if is_negated else members - {ord("/")}  # no bracket matches a slash

@@ -35,7 +35,7 @@ def patterns_in(data: bytes) -> list[str] | None:
     if "\n" not in text and "\r" in text.rstrip("\r") and "[\r]" not in text:  # classic Mac OS line endings
         text, data = text.replace("\r", "\n"), data.replace(b"\r", b"\n")
     meant = text.split("\n")
-    literal = meant if b"\0" in data else data.decode("utf-8-sig", "surrogateescape").split("\n")
+    literal = meant if b"\0" in data else data.decode(errors="surrogateescape").removeprefix("\ufeff").split("\n")
     patterns = []
     for meant_line, literal_line in zip_longest(meant, literal, fillvalue=""):
         patterns.append(as_git_reads := _trimmed(literal_line, " "))

@@ -24,6 +24,7 @@ from typing import Any
 from benchmarks.agents import PEERS, Agent, Attempt, copilot_agent, peer_agent
 from benchmarks.tasks import (
     development,
+    development_casual,
     development_languages,
     development_mixed,
     development_more,
@@ -33,7 +34,14 @@ from benchmarks.tasks import (
 from benchmarks.tasks.project import changed_files, create_repository
 from benchmarks.tasks.task import Task
 
-_GROUPS = (development, development_more, development_languages, development_mixed, development_terse)
+_GROUPS = (
+    development,
+    development_more,
+    development_languages,
+    development_mixed,
+    development_terse,
+    development_casual,
+)
 DEVELOPMENT = [task for group in _GROUPS for task in group.TASKS]
 SETS = {"development": DEVELOPMENT, "held-out": held_out.TASKS, "all": DEVELOPMENT + held_out.TASKS}
 COSTS = ("steps", "input_tokens", "cached_tokens", "output_tokens", "seconds")

@@ -81,6 +81,22 @@ def test_tools_are_offered_once_the_code_shown_is_not_enough(project):
     assert ["tools" in request.body for request in assisted.provider.requests] == [False, False, True, True]
 
 
+@pytest.mark.parametrize(
+    ("message", "english", "is_edited"),
+    [
+        ("I ship twice. What is the shipping fee?", "", False),
+        ("배송비는 얼마인가요?", "The shipping fee is too low.", False),
+        ("送料はいくらですか", "How high is the shipping fee?", False),
+        ("The shipping fee is too low. Could you fix it?", "", True),
+        ("¿Puedes subir los gastos?", "Can you raise the shipping fee?", True),
+    ],
+)
+def test_a_question_is_taken_for_a_change_only_if_it_is_a_polite_request(project, message, english, is_edited):
+    assisted = Assisted(project, [intent("edit_code", english or message), RAISE_FEE])
+    assisted.say(message)
+    assert bool(assisted.proposals) is is_edited
+
+
 def test_a_message_that_names_a_tool_gets_the_tools_at_once(project):
     assisted = Assisted(project, [QUESTION])
     assisted.say("Use grep to find the shipping fee")

@@ -7,7 +7,8 @@ from copilot.assist.replies import SOME_TEXT, fitting, record
 from copilot.events import Event, Text
 from copilot.model.protocol import Reply
 
-_NOT_SHOWN = "I need to look further"
+BRIEFLY = "Answer in one or two sentences from the code above, and give the value of any constant that you name."
+_NOT_SHOWN = "need to look further"
 _LOOK = "Use the tools to find it."
 _TEXT_SCHEMA = record({"text": SOME_TEXT})
 
@@ -15,12 +16,9 @@ _TEXT_SCHEMA = record({"text": SOME_TEXT})
 class AnswerFromCode(Policy):
     """The model gets its tools once it says that the code shown is not enough."""
 
-    hint = (
-        "Answer in one or two sentences from the code above, and give the value of any constant that you name. "
-        f'Only if the code does not tell, reply "{_NOT_SHOWN}."'
-    )
-
-    def __init__(self) -> None:
+    def __init__(self, *, is_partial: bool) -> None:
+        """Told of that way out, it takes it too readily. So it is told only where the code shown `is_partial`."""
+        self.hint = f'{BRIEFLY} Only if the code does not tell, reply "I {_NOT_SHOWN}."' if is_partial else BRIEFLY
         self._offers_tools = False
 
     def plan(self, plan: Plan) -> Plan:

@@ -1,6 +1,7 @@
 """What a message wants, in the model's own judgement, so that it may be in any human language."""
 
 import json
+import re
 from collections.abc import Generator
 from enum import StrEnum
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from copilot.text import one_line
 
 ENGLISH_CHARS = 240  # a longer message is translated only in part
 _MESSAGE_CHARS, _EARLIER_CHARS = 600, 200
+_POLITE_REQUEST = re.compile(r"(?i)\b(?:(?:can|could|would|will|shall) (?:you|we)|please|(?:how|what) about)\b")
 
 
 class Kind(StrEnum):
@@ -62,6 +64,7 @@ _EXAMPLES = [
     _as_is("Valid coupons are refused on their last day: expired says yes too early.", Kind.CHANGE),
     (_SWITCH, Intent(_SWITCH, Kind.CHANGE, ("cnt", "open_orders"))),
     _as_is("latest shows the oldest post on top, though the newest is wanted there", Kind.CHANGE),
+    _as_is("I sometimes save a draft twice. What comes back the second time", Kind.QUESTION),
     _as_is("Exports only hold published posts. Which function drops the drafts?", Kind.QUESTION),
 ]
 
@@ -83,5 +86,13 @@ def intent_of(requester: Requester, message: str, earlier: str) -> Generator[Eve
         if error.kind is ErrorKind.RETRYABLE:  # it has had all its retries
             raise
         return None  # if the schema was not to blame, the next request meets the same error
-    found = fitting(reply, _SCHEMA)
-    return Intent(found["english"], Kind(found["kind"]), tuple(found["rename"])) if found else None
+    if not (found := fitting(reply, _SCHEMA)):
+        return None
+    kind = Kind.QUESTION if _only_asks(message, found["english"]) else Kind(found["kind"])
+    return Intent(found["english"], kind, tuple(found["rename"]))
+
+
+def _only_asks(message: str, english: str) -> bool:
+    """A small model takes many a question for a bug report, and the worse mistake is to edit unasked."""
+    has_question_mark = any(text.rstrip().endswith(("?", "？", "؟")) for text in (message, english))
+    return has_question_mark and not _POLITE_REQUEST.search(f"{message} {english}")

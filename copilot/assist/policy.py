@@ -10,7 +10,7 @@ from collections.abc import Generator
 from copilot.agent.messages import UserMessage, opens_turn, tokens_of
 from copilot.agent.policy import Plan, Policy, Ruling, Step
 from copilot.agent.requester import Requester
-from copilot.assist.answering import AnswerAboutAttachment, AnswerFromCode
+from copilot.assist.answering import BRIEFLY, AnswerAboutAttachment, AnswerFromCode
 from copilot.assist.changing import Changing
 from copilot.assist.excerpts import Excerpts, as_shown, with_search_words
 from copilot.assist.forms import EditForm, Form
@@ -67,10 +67,14 @@ class Assist(Policy):
         return message._replace(context="\n\n".join(parts), hint=hint)
 
     def _begin_answer(self, passages: list[Passage]) -> str:
-        names_a_tool = any(name in self._prompt.text for name in NAMES)
-        if names_a_tool or not (passages or self._prompt.attached):
-            return ""
-        self._steps = steps = AnswerAboutAttachment() if self._prompt.attached else AnswerFromCode()
+        steps: AnswerAboutAttachment | AnswerFromCode
+        if self._prompt.attached:
+            steps = AnswerAboutAttachment()
+        elif passages and not any(name in self._prompt.text for name in NAMES):
+            steps = AnswerFromCode(is_partial=not all(passage.is_whole for passage in passages))
+        else:
+            return BRIEFLY if passages else ""
+        self._steps = steps
         return steps.hint
 
     def _translation(self, intent: Intent) -> str:

@@ -69,6 +69,11 @@ def test_code_with_one_clear_place_goes_there(project, block, old, new):
     assert placed(project, block) == FILES | {"cart.py": CART.replace(old, new)}
 
 
+def test_a_definition_that_is_copied_from_another_file_is_not_added(project):
+    other = "def other():\n    pass\n"
+    assert placed(project, f"RATE = 3\n{other}", shown=CART + other)["cart.py"] == CART.replace("2", "3")
+
+
 def test_each_block_goes_to_its_own_file(project):
     added = "function trim(text) {\n  return text.trim();\n}\n"
     exports = "module.exports = { slug, trim };\n"

@@ -55,7 +55,8 @@ class Source:
                 continue
             code = _lines_of(written, block.lines)
             if not (twin := self._twin(written)):
-                self._add(written, code)
+                if not self._was_shown(code):  # or it is copied from another file
+                    self._add(written, code)
             elif not self._replace(twin, written, code):
                 self._set_line(twin.line, block.lines[written.line - 1])
                 continue

@@ -73,7 +73,7 @@ class BesidePeers:
             self.rig.stop_host()
             return self.rig.turn(interface, self.small)
 
-        compare("one answer from cold", each(job), self.few_runs, "pi", self.peer("pi", self.small))
+        compare("one answer from cold", each(job), self.runs, "pi", self.peer("pi", self.small))
 
     def grep(self) -> None:
         if not self.tree:

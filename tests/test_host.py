@@ -1,5 +1,6 @@
 import base64
 import contextlib
+import dataclasses
 import json
 import os
 import signal
@@ -17,7 +18,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption,
 
 from copilot.cancel import CancelToken
 from copilot.errors import Interrupted
-from copilot.model.host import connection, environment, registry
+from copilot.model.host import connection, environment, imports, registry
 from copilot.model.host.connection import Connection
 from copilot.model.protocol import ModelError
 from copilot.model.target import Target
@@ -481,3 +482,11 @@ assert openai.types.beta.Thread
 assert not hasattr(openai.types, "Nothing")
 """
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_dataclass_whose_methods_are_put_off_behaves_as_any_other():
+    with imports._methods_compiled_on_first_use():
+        point = dataclasses.make_dataclass("Point", ["x"], frozen=True, order=True)
+    assert (repr(point(1)), len({point(1), point(1)}), point(1) < point(2)) == ("Point(x=1)", 1, True)
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        point(1).x = 2

@@ -45,7 +45,7 @@ class Excerpts:
         room = self._budget // 2 - sum(weight_of(passage.tagged) for passage in passages)
         if not passages or room <= 0:
             return passages
-        words = " ".join(_without_numbers(passages[-1]).split())
+        words = " ".join(without_numbers(passages[-1].text).split())
         ranking = yield from rank(self._workspace, parse_query(words), self._cancel)
         shown = {*prompt.paths, *(passage.path for passage in passages)}
         others = ranking._replace(pieces=[scored for scored in ranking.pieces if scored.path not in shown], pointers=[])
@@ -75,9 +75,9 @@ def _named_first(ranking: Ranking, text: str) -> Ranking:
 
 def as_shown(passage: Passage) -> str:
     """In Markdown, as small models have mostly seen code."""
-    return f"{quoted_path(passage.path)}:\n{fenced(_without_numbers(passage), language_of(passage.path) or '')}"
+    return f"{quoted_path(passage.path)}:\n{fenced(without_numbers(passage.text), language_of(passage.path) or '')}"
 
 
-def _without_numbers(passage: Passage) -> str:
+def without_numbers(text: str) -> str:
     """A small model that quotes numbered lines quotes the numbers too."""
-    return re.sub(r"(?m)^\d+\t", "", passage.text)
+    return re.sub(r"(?m)^\d+\t", "", text)

@@ -1,10 +1,10 @@
 """A change as a small model writes it best: some reasoning, then code in a block. Inside JSON, its code is worse."""
 
 import contextlib
-import re
 from textwrap import dedent
 
 from copilot.assist.draft import Draft
+from copilot.assist.excerpts import without_numbers
 from copilot.assist.merging import Block, NoPlace, Source
 from copilot.errors import Refusal
 from copilot.text import bare_lines, fenced_blocks
@@ -20,7 +20,7 @@ class Sketch:
     def __init__(self, paths: list[str], shown: str) -> None:
         """`paths` start with the likeliest. `shown` is the text in which the model saw parts of them."""
         self._paths = paths
-        self._shown = {re.sub(r"^\d+\t", "", line).strip() for line in bare_lines(shown)}
+        self._shown = {line.strip() for line in bare_lines(without_numbers(shown))}
 
     def fill(self, draft: Draft, reply: str) -> None:
         for given in self._paths:

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from copilot.masking.scanning import Span, cached_linear, is_stand_in, looks_random
+from copilot.masking.scanning import COOKIE_HEADER, Span, cached_linear, is_stand_in, looks_random
 
-_HEADER = rb"""(?:(?i:cookie)(?::[ \t]*|(?:[\s"':=>,(\[\]\\]|value)*["'])|\s(?:-b|--cookie)\s+\$?["']?)([\w.$%-]+=)"""
 _PAIR = rb"""([\w.$%\[\]-]++)(?:=(?:\\?"(?=[^\s";]++"(?:;|\r?\n|\Z)))?([^\s"'`;,\\<>]*+)(?:\\?"(?=;))?)?"""
 _NEXT = rb"[^\r\n;\"']{0,40}+; *"  # an expiry date has spaces and a comma
 _ATTRIBUTES = (b"path", b"domain", b"expires")
@@ -14,7 +13,7 @@ _SHORTEST, _SHORTEST_OF_SESSION = 16, 8
 
 def cookie_values(data: bytes) -> Iterator[Span]:
     at = 0
-    while header := cached_linear(_HEADER).search(data, at):
+    while header := cached_linear(COOKIE_HEADER).search(data, at):
         at = header.start(1)
         while pair := re.compile(_PAIR).match(data, at):
             at = pair.end()

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-from copilot.masking.scanning import Span, linear_set
+from copilot.masking.scanning import COOKIE_HEADER, Span, linear_set
 from copilot.masking.urls import login_passwords
 
 # A rule runs only on a text that has its cue.
@@ -20,12 +20,11 @@ _SQL = (
     rb"""IDENTIFIED\s|(?i:identified\s+(?:by|with|via)\s.*['"]|password\s+[en]?\\?'|(?:with|by|set)\s+password\s*[=f])"""
     rb"|(?:USER\s.*|MASTER_|SOURCE_)PASSWORD *="
 )
-_COOKIE = rb"""(?:(?i:cookie)(?::[ \t]*|(?:[\s"':=>,(\[\]\\]|value)*["'])|\s(?:-b|--cookie)\s+\$?["']?)[\w.$%-]+="""
 
 
 @cache
 def _cues() -> Any:
-    return linear_set([_KEY, _LOGIN, _OPTION, _SQL, _COOKIE])
+    return linear_set([_KEY, _LOGIN, _OPTION, _SQL, COOKIE_HEADER])
 
 
 def cued_secrets(data: bytes) -> Iterator[Span]:

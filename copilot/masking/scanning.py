@@ -36,6 +36,11 @@ def linear_set(patterns: list[bytes]) -> Any:
 
 cached_linear = cache(linear)
 
+# The start of the rule for cookies, and also its cue.
+COOKIE_HEADER = (
+    rb"""(?:(?i:cookie)(?::[ \t]*|(?:[\s"':=>,(\[\]\\]|value)*["'])|\s(?:-b|--cookie)\s+\$?["']?)([\w.$%-]+=)"""
+)
+
 # For each letter, those that commonly follow it in English words and in identifiers.
 _FOLLOWERS = """
 abcdfgiklmnprstuvwxy baeijlorsuy cacehiklorstu dabdeilorsu eacdefglmnpqrstvwxy faefilortu gaeghilnorsu haeiort

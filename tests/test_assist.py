@@ -6,6 +6,7 @@ import pytest
 
 from copilot.context.prompt import Prompt
 from copilot.events import Decision, Status, Text, Verdict
+from copilot.model.client import HostedModel
 from copilot.turn import TurnOptions
 from tests.conftest import turn
 from tests.wires import Call, Reply
@@ -95,6 +96,14 @@ def test_a_question_is_taken_for_a_change_only_if_it_is_a_polite_request(project
     assisted = Assisted(project, [intent("edit_code", english or message), RAISE_FEE])
     assisted.say(message)
     assert bool(assisted.proposals) is is_edited
+
+
+def test_a_service_that_needs_the_tools_always_gets_them(project, monkeypatch):
+    fetch_traits = HostedModel.fetch_traits
+    monkeypatch.setattr(HostedModel, "fetch_traits", lambda *given: fetch_traits(*given)._replace(needs_tools=True))
+    assisted = Assisted(project, [CHANGE, RAISE_FEE])
+    assert assisted.say().changed == ("fees.py",)
+    assert "tools" in assisted.last_request.body
 
 
 def test_a_message_that_names_a_tool_gets_the_tools_at_once(project):

@@ -4,12 +4,13 @@ import os
 import re
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 from urllib.parse import urlsplit
 
 from copilot.encoding import decode
 from copilot.errors import UsageError
 from copilot.folders import config_dir
+from copilot.named_tuple import NamedTuple
 from copilot.text import with_lf
 
 EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")

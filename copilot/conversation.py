@@ -9,7 +9,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from copilot.agent import sessions
 from copilot.agent.history import History
@@ -29,6 +29,7 @@ from copilot.events import Ask, Done, Event, Events, Notice, Proposal, Said, Sta
 from copilot.failures import as_failure
 from copilot.masking.masker import Masker
 from copilot.model.protocol import Model
+from copilot.named_tuple import NamedTuple
 from copilot.text import counted, tagged, tail_of
 from copilot.tools import toolbox
 from copilot.tools.tool import Result

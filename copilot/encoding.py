@@ -2,7 +2,8 @@
 
 import codecs
 from functools import lru_cache
-from typing import NamedTuple
+
+from copilot.named_tuple import NamedTuple
 
 _MARKS = {  # the UTF-32 marks first, since one starts like a UTF-16 mark
     codecs.BOM_UTF32_LE: "utf-32-le",

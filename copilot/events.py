@@ -1,13 +1,11 @@
-"""What a conversation tells a front end, and all that a front end knows of it.
-
-These are named tuples since they are as immutable as frozen dataclasses and five times as quick to define.
-"""
+"""What a conversation tells a front end, and all that a front end knows of it."""
 
 from collections.abc import Callable, Generator, Mapping
 from enum import Enum, StrEnum, auto
-from typing import Any, NamedTuple
+from typing import Any
 
 from copilot.cancel import CancelToken
+from copilot.named_tuple import NamedTuple
 
 Json = dict[str, Any]
 

@@ -1,7 +1,7 @@
 """One turn put together: its tools, its policies in order, and the outcome that they add up to."""
 
 from collections.abc import Callable, Generator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from copilot.agent.gate import Author, Gate
 from copilot.agent.loop import run_loop
@@ -20,14 +20,13 @@ from copilot.context.system_prompt import Situation, system_prompt
 from copilot.errors import CopilotError, ExitCode, Interrupted, UsageError
 from copilot.events import Ask, Done, Event, Status
 from copilot.model.protocol import AUTO, Traits
+from copilot.named_tuple import NamedTuple
 from copilot.tools import PATCH_TOOL, toolbox
 from copilot.tools.tool import MAX_RESULT_CHARS, Context, Tool
 from copilot.workspace.files import Workspace
 
 if TYPE_CHECKING:
     from copilot.tools.answer import AnswerTool
-else:
-    AnswerTool = object  # a quoted annotation in a named tuple would start Python's compiler
 
 # Where a turn falls short in several ways, the first of these is its outcome. An interruption comes before all.
 _PRECEDENCE = (ExitCode.USAGE, ExitCode.LIMIT, ExitCode.FAILED, ExitCode.CHECK_FAILED, ExitCode.DECLINED)
@@ -37,7 +36,7 @@ class TurnOptions(NamedTuple):
     """What holds for one turn, beside the settings."""
 
     tool_choice: str = AUTO
-    answer: AnswerTool | None = None
+    answer: "AnswerTool | None" = None
     in_memory: bool = False  # edits are neither asked about nor written, and become a diff
     read_only: bool = False
     piped: bool = False  # a program reads the answer

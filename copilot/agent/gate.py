@@ -2,13 +2,14 @@
 
 import contextlib
 from collections.abc import Callable, Generator, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from copilot.agent.policy import Shortfall
 from copilot.cancel import CancelToken
 from copilot.encoding import decode
 from copilot.errors import ExitCode, Refusal, WriteFailed
 from copilot.events import Ask, Decision, Event, FileDiff, Notice, Outcome, Proposal, Status, ToolResult, Verdict
+from copilot.named_tuple import NamedTuple
 from copilot.text import with_lf
 from copilot.workspace.disk import Change
 from copilot.workspace.files import Workspace

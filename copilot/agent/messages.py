@@ -2,9 +2,9 @@
 
 import json
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from copilot.events import Json
+from copilot.named_tuple import NamedTuple
 from copilot.text import tokens_in, well_formed
 
 _IMAGE_TOKENS = 1500

@@ -1,11 +1,12 @@
 """What a policy is: a feature of a turn that the loop knows nothing about. Each lives for one turn."""
 
 from collections.abc import Generator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from copilot.agent.messages import Call, UserMessage
 from copilot.events import Event, Json, Status, ToolResult
 from copilot.model.protocol import Reply
+from copilot.named_tuple import NamedTuple
 
 
 class Plan(NamedTuple):

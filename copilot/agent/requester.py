@@ -4,7 +4,6 @@ import contextlib
 import json
 from collections import deque
 from collections.abc import Generator, Iterator
-from typing import NamedTuple
 
 from copilot.agent.calls import checked
 from copilot.agent.compaction import compact, without_images
@@ -15,6 +14,7 @@ from copilot.cancel import CancelToken
 from copilot.context.prompt import Prompt
 from copilot.events import CallPiece, Event, Events, Json, Notice, Retry, Steered, Text, Thinking, Usage
 from copilot.model.protocol import ANY, AUTO, NONE, ErrorKind, Model, ModelError, Reply, Request, Traits, reply_room
+from copilot.named_tuple import NamedTuple
 from copilot.text import tokens_in, well_formed
 
 _REFUSALS = 8  # that one request may recover from

@@ -6,12 +6,12 @@ import os
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from copilot.agent.messages import Message, UserMessage, from_record, opens_turn, to_record
 from copilot.errors import UsageError
 from copilot.events import Json
 from copilot.folders import all_projects_state, make_private, private_opener, project_state
+from copilot.named_tuple import NamedTuple
 from copilot.system.locks import try_lock
 from copilot.text import counted, json_line, one_line
 

@@ -4,12 +4,12 @@ import json
 import re
 from collections.abc import Generator
 from enum import StrEnum
-from typing import NamedTuple
 
 from copilot.agent.requester import Requester
 from copilot.assist.replies import TEXT, fitting, record
 from copilot.events import Event, Json
 from copilot.model.protocol import ErrorKind, ModelError, Request
+from copilot.named_tuple import NamedTuple
 from copilot.text import one_line
 
 ENGLISH_CHARS = 240  # a longer message is translated only in part

@@ -5,12 +5,12 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from copilot.encoding import decode
 from copilot.errors import Refusal
 from copilot.failures import cause_of
 from copilot.folders import config_dir
+from copilot.named_tuple import NamedTuple
 from copilot.text import one_line, tagged, with_lf
 from copilot.workspace.disk import read_regular
 from copilot.workspace.files import Workspace

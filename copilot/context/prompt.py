@@ -3,12 +3,12 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
 
 from copilot.encoding import decode, guessed_encoding
 from copilot.errors import UsageError
 from copilot.images import MAX_IMAGE_BYTES, data_url, image_type
 from copilot.masking.masker import Masker
+from copilot.named_tuple import NamedTuple
 from copilot.text import tagged, tokens_in
 from copilot.workspace.disk import MAX_FILE_BYTES
 

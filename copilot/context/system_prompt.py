@@ -1,9 +1,8 @@
 """The system prompt: our rules, then the user's and the project's, then the names of the skills."""
 
-from typing import NamedTuple
-
 from copilot.context.commands import skills
 from copilot.context.instructions import fitted, standing_instructions
+from copilot.named_tuple import NamedTuple
 from copilot.text import tagged, weight_of
 from copilot.workspace.files import Workspace
 

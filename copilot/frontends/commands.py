@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 from copilot.context import commands as custom
 from copilot.context.prompt import Prompt
 from copilot.conversation import Conversation
 from copilot.errors import Refusal, UsageError
 from copilot.events import Event, Notice
+from copilot.named_tuple import NamedTuple
 from copilot.turn import TurnOptions
 
 PLAN = (

@@ -2,10 +2,11 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 from copilot import config
 from copilot.folders import existing_folder
+from copilot.named_tuple import NamedTuple
 
 
 class Flag(NamedTuple):

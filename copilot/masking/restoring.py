@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
 from copilot.errors import Refusal
 from copilot.masking.placeholders import DIGITS, PLACEHOLDER_PREFIX, PLACEHOLDER_SHAPE
 from copilot.masking.scanning import Span, cached_linear
+from copilot.named_tuple import NamedTuple
 from copilot.text import shorten
 
 _FRAGMENT = DIGITS // 2  # this many digits of a placeholder show that it was there

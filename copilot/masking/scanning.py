@@ -3,9 +3,11 @@
 import re
 from functools import cache, lru_cache
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import re2
+
+from copilot.named_tuple import NamedTuple
 
 
 class Span(NamedTuple):

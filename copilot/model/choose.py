@@ -2,12 +2,13 @@
 
 import json
 import os
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import urlsplit
 
 from copilot.config import ENDPOINT_KEYS, Settings, checked, with_profile
 from copilot.errors import UsageError
 from copilot.model.services import SERVICES, provider_prefix
+from copilot.named_tuple import NamedTuple
 
 # The usual variable for a service's key, and the model that it chooses.
 DEFAULTS = {service.keys[0]: service.default_model for service in SERVICES.values() if service.default_model}

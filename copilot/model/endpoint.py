@@ -6,7 +6,6 @@ import shlex
 import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from copilot.config import checked
@@ -17,6 +16,7 @@ from copilot.model.secrecy import without_keys
 from copilot.model.services import SERVICES, provider_prefix
 from copilot.model.services.record import Service
 from copilot.model.target import Target
+from copilot.named_tuple import NamedTuple
 
 NO_KEY = "none"  # given nothing, litellm would look for a key itself, and may settle for OpenAI's
 

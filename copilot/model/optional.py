@@ -4,11 +4,12 @@ import json
 import re
 import zlib
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from copilot.events import Json
 from copilot.model.assembly import SIGNATURE_MARK
 from copilot.model.target import Learned
+from copilot.named_tuple import NamedTuple
 
 _EACH = "*"  # in a path: every item of a list
 _SIGNED_FIELDS = ("thinking_blocks", "reasoning_items", "reasoning_details", "provider_specific_fields")

@@ -2,11 +2,12 @@
 
 from collections.abc import Generator
 from enum import StrEnum, auto
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from copilot.cancel import CancelToken
 from copilot.errors import CopilotError, ExitCode
 from copilot.events import Event, Json, Usage
+from copilot.named_tuple import NamedTuple
 
 # The choices of a request beside a tool's name.
 AUTO, ANY, NONE = "auto", "any", "none"

@@ -3,7 +3,6 @@
 import difflib
 import re
 from functools import lru_cache
-from typing import NamedTuple
 
 from copilot.events import Json
 from copilot.model import local
@@ -13,6 +12,7 @@ from copilot.model.protocol import ErrorKind, ModelError
 from copilot.model.services import EMBEDDED, IGNORE_API_BASE, SERVICES, provider_prefix
 from copilot.model.services.record import Service, Thinking
 from copilot.model.target import Target
+from copilot.named_tuple import NamedTuple
 
 UNKNOWN_WINDOW = 128_000
 OLLAMA_WINDOW = 32_768

@@ -1,9 +1,9 @@
 """A model and how to reach it, as the host is told."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 from copilot.events import Json
+from copilot.named_tuple import NamedTuple
 
 
 class Target(NamedTuple):

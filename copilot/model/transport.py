@@ -7,10 +7,12 @@ download weights, which takes redirects.
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, NamedTuple
+from typing import Any
 
 import httpx
 from httpx._client import BaseClient
+
+from copilot.named_tuple import NamedTuple
 
 _REPEATS_THE_REQUEST = (307, 308)  # the other redirects turn it into a GET with no body
 

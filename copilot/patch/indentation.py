@@ -1,8 +1,8 @@
 """Indentation that differs from the file's in the same way on every line."""
 
 import re
-from typing import NamedTuple
 
+from copilot.named_tuple import NamedTuple
 from copilot.patch.operations import PatchError
 
 _INDENT = re.compile(r"[ \t]*")

@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import islice
-from typing import NamedTuple
 
+from copilot.named_tuple import NamedTuple
 from copilot.patch.indentation import NO_SHIFT, Shift, indent_of, shift_for
 from copilot.patch.spelling import plain, real_columns
 

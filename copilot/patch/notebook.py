@@ -2,7 +2,9 @@
 
 import json
 import re
-from typing import Any, NamedTuple
+from typing import Any
+
+from copilot.named_tuple import NamedTuple
 
 OUTPUT = "output"
 _HEADING = r"# \[(?:new )?cell(?: (?P<number>[0-9]{1,9}))?: (?P<kind>code|markdown|raw|output)\][ \t\r]*$"

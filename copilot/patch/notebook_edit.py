@@ -5,8 +5,9 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
+from copilot.named_tuple import NamedTuple
 from copilot.patch.notebook import OUTPUT, Section, read_sections, sections_of
 from copilot.patch.operations import PatchError
 from copilot.text import short_digest

@@ -2,9 +2,9 @@
 
 import re
 from enum import Enum, auto
-from typing import NamedTuple
 
 from copilot.errors import Refusal
+from copilot.named_tuple import NamedTuple
 
 
 class PatchError(Refusal):

@@ -4,8 +4,8 @@ import unicodedata
 from collections.abc import Callable
 from functools import cache
 from itertools import accumulate
-from typing import NamedTuple
 
+from copilot.named_tuple import NamedTuple
 from copilot.patch.indentation import Shift, indent_of
 from copilot.patch.match import Match, Matcher
 from copilot.patch.misses import ambiguous, not_found

@@ -1,7 +1,6 @@
 """What matched lines become, whichever form the patch has."""
 
-from typing import NamedTuple
-
+from copilot.named_tuple import NamedTuple
 from copilot.patch.diff import changed_spans
 from copilot.patch.indentation import Shift
 from copilot.patch.spelling import respelled

@@ -2,8 +2,8 @@
 
 import os
 import re
-from typing import NamedTuple
 
+from copilot.named_tuple import NamedTuple
 from copilot.patch.hunk_syntax import NUMBERS, parse_hunks, refuse_stray_changes
 from copilot.patch.operations import Hunk, Operation, PatchError, Verb
 from copilot.text import one_line

@@ -4,7 +4,8 @@ import contextlib
 import os
 import sys
 from pathlib import Path
-from typing import NamedTuple
+
+from copilot.named_tuple import NamedTuple
 
 
 class Ownership(NamedTuple):

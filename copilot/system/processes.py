@@ -8,10 +8,10 @@ import signal
 import subprocess
 import time
 from pathlib import Path
-from typing import NamedTuple
 
 from copilot.cancel import CancelToken
 from copilot.encoding import decode
+from copilot.named_tuple import NamedTuple
 
 KEPT_BYTES = 256 << 10  # of the output's end
 _POLL_SECONDS = 0.05

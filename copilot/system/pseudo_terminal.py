@@ -12,9 +12,9 @@ import tty
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from copilot.cancel import CancelToken
+from copilot.named_tuple import NamedTuple
 from copilot.system.processes import KEPT_BYTES, Ran, output_text
 from copilot.system.terminal import raw
 

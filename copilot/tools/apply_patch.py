@@ -3,10 +3,11 @@
 Most turns edit nothing, so the matcher is imported by the first call.
 """
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from copilot.encoding import guessed_encoding
 from copilot.errors import Refusal
+from copilot.named_tuple import NamedTuple
 from copilot.text import counted, weight_of
 from copilot.tools.tool import Context, FlatTool, Parameter, Result
 

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
 
 from copilot.errors import Refusal
+from copilot.named_tuple import NamedTuple
 from copilot.text import bare_lines, counted, shorten, weight_of
 from copilot.tools.paging import LINE_CHARS, cut_line, page_of
 from copilot.tools.tool import Result

@@ -2,8 +2,8 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
-from typing import NamedTuple
 
+from copilot.named_tuple import NamedTuple
 from copilot.text import bare_lines, counted, shorten, weight_of
 from copilot.tools.paging import page_of
 from copilot.tools.tool import Result

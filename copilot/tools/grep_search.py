@@ -3,10 +3,10 @@
 import re
 from contextlib import suppress
 from itertools import chain, islice
-from typing import NamedTuple
 
 from copilot.encoding import decode
 from copilot.errors import Refusal
+from copilot.named_tuple import NamedTuple
 from copilot.text import counted, shorten, weight_of
 from copilot.tools.grep_report import files_report, hits_report
 from copilot.tools.tool import Context, Result

@@ -1,8 +1,8 @@
 """Fitting lines into a result's budget, which is spent in tokens."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
+from copilot.named_tuple import NamedTuple
 from copilot.text import weight_of
 
 PAGE_LINES = 2000

@@ -2,10 +2,11 @@
 
 import json
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 from copilot.cancel import CancelToken
 from copilot.errors import Refusal
+from copilot.named_tuple import NamedTuple
 from copilot.text import shorten, weight_of, well_formed
 from copilot.workspace.files import Workspace
 

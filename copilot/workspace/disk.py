@@ -3,9 +3,9 @@
 import os
 import stat
 from pathlib import Path
-from typing import NamedTuple
 
 from copilot.errors import Refusal
+from copilot.named_tuple import NamedTuple
 from copilot.system.ownership import Ownership, ownership_of
 
 MAX_FILE_BYTES = 64 << 20

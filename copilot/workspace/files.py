@@ -9,11 +9,11 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
 
 from copilot.encoding import decode, guessed_encoding
 from copilot.errors import Refusal
 from copilot.masking.masker import Masker
+from copilot.named_tuple import NamedTuple
 from copilot.text import shorten
 from copilot.workspace.disk import MAX_FILE_BYTES, Change, Node, node_at, read_regular
 from copilot.workspace.staged import Staged

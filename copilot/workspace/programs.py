@@ -7,7 +7,8 @@ import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from subprocess import PIPE, Popen
-from typing import NamedTuple
+
+from copilot.named_tuple import NamedTuple
 
 _MAX_ERROR_BYTES = 4000
 

@@ -1,8 +1,7 @@
 """A file's bytes as the model reads them. Reads, searches and git's views share this, so their line numbers agree."""
 
-from typing import NamedTuple
-
 from copilot.encoding import decode, guessed_encoding
+from copilot.named_tuple import NamedTuple
 from copilot.patch.notebook import as_cells, is_notebook
 from copilot.text import with_lf
 from copilot.workspace.files import Workspace

@@ -3,8 +3,9 @@
 import os
 import re
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
+from copilot.named_tuple import NamedTuple
 from copilot.text import bare_lines, one_line, well_formed, with_lf
 
 if TYPE_CHECKING:

@@ -4,8 +4,8 @@ import heapq
 import json
 import os
 from collections import Counter
-from typing import NamedTuple
 
+from copilot.named_tuple import NamedTuple
 from copilot.text import counted, weight_of
 from copilot.workspace.files import Listing, Workspace
 from copilot.workspace.syntax import language_of

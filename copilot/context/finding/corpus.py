@@ -5,7 +5,6 @@ import heapq
 import os
 from collections import defaultdict
 from collections.abc import Generator
-from typing import NamedTuple
 
 from copilot.cancel import CancelToken
 from copilot.context.finding.index import Index, Part, Stamp, stamp_of
@@ -15,6 +14,7 @@ from copilot.context.finding.terms import path_clues
 from copilot.errors import Refusal
 from copilot.events import Event, Notice, Waiting
 from copilot.folders import cache_dir, project_key
+from copilot.named_tuple import NamedTuple
 from copilot.patch.notebook import is_notebook
 from copilot.text import counted
 from copilot.workspace.files import Workspace

@@ -2,13 +2,13 @@
 
 import math
 from collections import Counter, defaultdict
-from typing import NamedTuple
 
 from copilot.context.finding.index import Field, Index
 from copilot.context.finding.kinds import Kind, kind_of, kinds_asked_for, without_ending
 from copilot.context.finding.pointers import Pointer
 from copilot.context.finding.query import Query
 from copilot.context.finding.terms import terms_in
+from copilot.named_tuple import NamedTuple
 
 _MAX_TERMS = 60
 _CANDIDATES = 60  # by each kind of evidence

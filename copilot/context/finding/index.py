@@ -10,7 +10,6 @@ from array import array
 from collections.abc import Iterable, Mapping
 from enum import StrEnum
 from pathlib import Path
-from typing import NamedTuple
 from zlib import crc32
 
 from copilot import __version__
@@ -18,6 +17,7 @@ from copilot.context.finding.kinds import without_ending
 from copilot.context.finding.terms import count_terms, name_key
 from copilot.errors import Refusal
 from copilot.folders import make_private, private_opener
+from copilot.named_tuple import NamedTuple
 from copilot.workspace.disk import read_regular
 
 MAX_CACHE_BYTES = 256 << 20  # for all projects together

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Collection, Iterable, Iterator
 from itertools import groupby
-from typing import NamedTuple
 
 from copilot.context.finding.corpus import shown_text
 from copilot.context.finding.ranking import Ranking, Scored
+from copilot.named_tuple import NamedTuple
 from copilot.text import bare_lines, printable, shorten, tagged, weight_of
 from copilot.workspace.files import Workspace
 

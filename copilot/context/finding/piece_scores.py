@@ -3,7 +3,6 @@
 import math
 from collections import Counter, defaultdict
 from itertools import pairwise
-from typing import NamedTuple
 
 from copilot.context.finding.file_scores import FileScorer, rarity
 from copilot.context.finding.kinds import Kind, kind_of
@@ -11,6 +10,7 @@ from copilot.context.finding.pieces import Outline, Piece
 from copilot.context.finding.pointers import Pointer
 from copilot.context.finding.query import Query
 from copilot.context.finding.terms import name_key, terms_in
+from copilot.named_tuple import NamedTuple
 from copilot.workspace.syntax import Definition
 
 _SATURATION, _LENGTH_SHARE = 1.2, 0.6  # BM25's k1 and b

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 from itertools import groupby
-from typing import NamedTuple
 
+from copilot.named_tuple import NamedTuple
 from copilot.text import bare_lines
 from copilot.workspace.syntax import Definition, definitions
 

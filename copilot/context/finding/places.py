@@ -1,12 +1,12 @@
 """A ranking as a list of places, for a person or a model to follow."""
 
 from collections import Counter
-from typing import NamedTuple
 
 from copilot.context.finding.piece_scores import WEIGHTS
 from copilot.context.finding.pieces import Outline, Piece
 from copilot.context.finding.ranking import Ranking, Scored
 from copilot.context.finding.terms import terms_in
+from copilot.named_tuple import NamedTuple
 from copilot.text import one_line
 
 _PLACES_A_FILE = 3

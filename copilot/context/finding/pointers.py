@@ -2,11 +2,11 @@
 
 import re
 from collections import defaultdict
-from typing import NamedTuple
 
 from copilot.context.finding.kinds import without_ending
 from copilot.context.finding.query import Mention, Query
 from copilot.errors import Refusal
+from copilot.named_tuple import NamedTuple
 from copilot.workspace.files import Workspace
 
 _MAX_NAMESAKES = 3  # a name that more files share says little

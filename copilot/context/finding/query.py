@@ -3,9 +3,9 @@
 import math
 import re
 from itertools import pairwise
-from typing import NamedTuple
 
 from copilot.context.finding.terms import STOP_WORDS, count_terms, name_key, terms_in
+from copilot.named_tuple import NamedTuple
 
 # How much of each end of a long text is searched for words, and for paths. A failure is usually at a log's end.
 _END_CHARS, _END_CHARS_FOR_PATHS = 12_000, 100_000

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Generator
-from typing import NamedTuple
 
 from copilot.cancel import CancelToken
 from copilot.context.finding import file_scores, piece_scores
@@ -14,6 +13,7 @@ from copilot.context.finding.pieces import Outline, Piece, outline_of
 from copilot.context.finding.pointers import Pointer, pointers_of
 from copilot.context.finding.query import Query
 from copilot.events import Event
+from copilot.named_tuple import NamedTuple
 from copilot.workspace.files import Workspace
 
 EXAMINED_FILES = 12

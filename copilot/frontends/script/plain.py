@@ -1,11 +1,10 @@
 """Views for scripts: activity as plain lines on stderr, and the answer, a patch or JSON on stdout."""
 
-from typing import NamedTuple
-
 from copilot.errors import ExitCode
 from copilot.events import Checked, Done, Event, Json, Notice, Retry, Status, Text, ToolCall, ToolResult
 from copilot.frontends.streams import emit, emit_json, tell
 from copilot.frontends.view import call_subject
+from copilot.named_tuple import NamedTuple
 from copilot.text import fenced_blocks
 
 _SHOWN_CHECK_LINES = 20

@@ -5,7 +5,9 @@ rich's Live pads its lines, repeats them once it is taller than the terminal, an
 
 import os
 from collections.abc import Sequence
-from typing import IO, NamedTuple, Protocol
+from typing import IO, Protocol
+
+from copilot.named_tuple import NamedTuple
 
 
 class LiveLine(NamedTuple):

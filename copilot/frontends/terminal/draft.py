@@ -3,7 +3,6 @@
 import contextlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
 
 from prompt_toolkit.buffer import Buffer
 from prompt_toolkit.completion import Completer
@@ -11,6 +10,7 @@ from prompt_toolkit.document import Document
 from prompt_toolkit.history import FileHistory, History
 
 from copilot.folders import make_private, private_opener
+from copilot.named_tuple import NamedTuple
 from copilot.text import counted, with_lf
 
 _FOLDED_LINES, _FOLDED_CHARS = 20, 2000  # a longer paste shows as a label

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from queue import SimpleQueue
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from prompt_toolkit.filters import Condition, FilterOrBool, is_searching, to_filter
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
@@ -21,6 +21,7 @@ from copilot.frontends.terminal.draft import Draft, Entry
 from copilot.frontends.terminal.keyboard import HURRIED_ENTER, LONE_ESCAPE
 from copilot.frontends.terminal.layout import PROMPT, Surroundings, prompt_layout
 from copilot.frontends.terminal.picker import SHOWN_ROWS, Choice, Picker
+from copilot.named_tuple import NamedTuple
 from copilot.system import terminal
 from copilot.text import one_line, printable
 

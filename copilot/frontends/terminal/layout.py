@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
 from prompt_toolkit.application import get_app
 from prompt_toolkit.buffer import Buffer
@@ -23,6 +22,7 @@ from prompt_toolkit.layout.processors import BeforeInput, HighlightIncrementalSe
 from prompt_toolkit.utils import get_cwidth
 
 from copilot.frontends.terminal.picker import SHOWN_ROWS, Choice
+from copilot.named_tuple import NamedTuple
 from copilot.text import printable
 
 PROMPT = "› "

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
 
 from copilot.context.prompt import Prompt
 from copilot.conversation import Conversation
@@ -14,6 +13,7 @@ from copilot.errors import Refusal, UsageError
 from copilot.failures import as_failure, cause_of
 from copilot.frontends.terminal.completion import PathIndex
 from copilot.frontends.terminal.draft import Entry
+from copilot.named_tuple import NamedTuple
 from copilot.text import counted, split_lines
 from copilot.workspace.disk import MAX_FILE_BYTES, read_regular
 

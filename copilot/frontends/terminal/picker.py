@@ -1,7 +1,8 @@
 """A list that is searched by typing, and that may still be growing."""
 
 from itertools import islice
-from typing import NamedTuple
+
+from copilot.named_tuple import NamedTuple
 
 SHOWN_ROWS = 8
 

@@ -8,7 +8,7 @@ import subprocess
 import time
 from collections.abc import Callable
 from itertools import chain, takewhile
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from copilot.agent import sessions
 from copilot.agent.messages import AssistantMessage, opens_turn
@@ -22,6 +22,7 @@ from copilot.frontends.terminal.draft import Entry, as_text
 from copilot.frontends.terminal.editor import Editor
 from copilot.frontends.terminal.picker import Choice
 from copilot.frontends.terminal.transcript import as_markdown, replay, write_privately
+from copilot.named_tuple import NamedTuple
 from copilot.text import counted
 from copilot.workspace.programs import find_program
 

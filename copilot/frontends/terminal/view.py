@@ -7,7 +7,6 @@ import sys
 import threading
 import time
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from rich.text import Text as Line
 
@@ -33,6 +32,7 @@ from copilot.frontends.terminal.diff import proposal_lines
 from copilot.frontends.terminal.markdown import Markdown
 from copilot.frontends.terminal.screen import Screen
 from copilot.frontends.view import View, call_subject
+from copilot.named_tuple import NamedTuple
 from copilot.system import terminal
 from copilot.text import bare_lines, one_line, printable
 

@@ -15,10 +15,10 @@ from collections.abc import Iterator
 from functools import cache
 from importlib.machinery import PathFinder
 from pathlib import Path
-from typing import NamedTuple
 
 from copilot.folders import private_opener
 from copilot.model.host.environment import Environment
+from copilot.named_tuple import NamedTuple
 from copilot.system import daemons
 from copilot.system.locks import try_lock
 from copilot.text import short_digest

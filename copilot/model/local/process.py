@@ -4,10 +4,10 @@ import asyncio
 import json
 import sys
 import tempfile
-from typing import NamedTuple
 
 from copilot.events import Json
 from copilot.model.protocol import ModelError
+from copilot.named_tuple import NamedTuple
 from copilot.text import one_line
 
 

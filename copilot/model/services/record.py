@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 from enum import Enum, auto
-from typing import NamedTuple
 
 from copilot.events import Json
+from copilot.named_tuple import NamedTuple
 
 
 class Thinking(Enum):

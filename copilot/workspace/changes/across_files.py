@@ -1,12 +1,12 @@
 """One replacement in every file that a glob fits."""
 
 import re
-from typing import NamedTuple
 
 from copilot.cancel import CancelToken
 from copilot.encoding import detect
 from copilot.errors import Refusal
 from copilot.masking.masker import PLACEHOLDER
+from copilot.named_tuple import NamedTuple
 from copilot.patch.operations import Replacement
 from copilot.patch.replace import Replaced
 from copilot.patch.spelling import plain

@@ -4,10 +4,10 @@ import stat
 from collections.abc import Callable
 from functools import lru_cache
 from os.path import splitext
-from typing import NamedTuple
 
 from copilot.encoding import decode, guessed_encoding
 from copilot.events import Action, FileDiff
+from copilot.named_tuple import NamedTuple
 from copilot.patch.diff import unified
 from copilot.patch.document import Document
 from copilot.patch.operations import PatchError

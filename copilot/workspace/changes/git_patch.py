@@ -6,8 +6,8 @@ import os
 import re
 import zlib
 from functools import cached_property
-from typing import NamedTuple
 
+from copilot.named_tuple import NamedTuple
 from copilot.patch.diff import unified
 from copilot.workspace.changes.diffs import by_file
 from copilot.workspace.disk import Change, Node

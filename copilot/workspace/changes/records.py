@@ -3,8 +3,9 @@
 import base64
 import json
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
+from copilot.named_tuple import NamedTuple
 from copilot.system.ownership import Ownership
 from copilot.text import json_line
 from copilot.workspace.changes.contents import digest_of

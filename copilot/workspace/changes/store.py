@@ -4,10 +4,10 @@ import contextlib
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from copilot.errors import CopilotError, WriteFailed
 from copilot.folders import make_private, project_state
+from copilot.named_tuple import NamedTuple
 from copilot.system.locks import locked, locked_tree
 from copilot.workspace.changes import records
 from copilot.workspace.changes.contents import Contents

@@ -2,8 +2,8 @@
 
 import os
 import stat
-from typing import NamedTuple
 
+from copilot.named_tuple import NamedTuple
 from copilot.workspace.git.checkout import Checkout
 from copilot.workspace.git.hiding import DeletedRules, is_visible
 from copilot.workspace.git.status import status

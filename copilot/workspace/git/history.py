@@ -3,10 +3,10 @@
 import re
 import stat
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from copilot.encoding import decode
 from copilot.errors import Refusal
+from copilot.named_tuple import NamedTuple
 from copilot.patch.diff import changed_spans
 from copilot.patch.notebook import is_notebook
 from copilot.text import bare_lines, one_line

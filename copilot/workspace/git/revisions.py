@@ -2,9 +2,9 @@
 
 import os
 import re
-from typing import NamedTuple
 
 from copilot.errors import Refusal
+from copilot.named_tuple import NamedTuple
 from copilot.text import counted, shorten
 from copilot.workspace.git.checkout import Checkout
 

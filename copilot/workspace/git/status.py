@@ -1,10 +1,10 @@
 """The branch, and which files differ from its last commit."""
 
 import os
-from typing import NamedTuple
 
 from copilot.cancel import CancelToken
 from copilot.errors import Refusal
+from copilot.named_tuple import NamedTuple
 from copilot.workspace.files import Workspace
 from copilot.workspace.git.checkout import Checkout
 from copilot.workspace.git.hiding import is_visible

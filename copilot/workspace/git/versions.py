@@ -3,9 +3,9 @@
 import os
 import posixpath
 import stat
-from typing import NamedTuple
 
 from copilot.errors import Refusal
+from copilot.named_tuple import NamedTuple
 from copilot.workspace.git.checkout import Checkout
 from copilot.workspace.git.hiding import DeletedRules, is_visible
 from copilot.workspace.git.revisions import STAGED

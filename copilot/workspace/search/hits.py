@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import NamedTuple
 
 from copilot.errors import Refusal
+from copilot.named_tuple import NamedTuple
 from copilot.patch.notebook import is_notebook
 from copilot.workspace.search.pattern import Pattern, Reading
 from copilot.workspace.search.prefilter import Prefilter

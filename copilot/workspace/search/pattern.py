@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
-from typing import NamedTuple
 
 import re2
+
+from copilot.named_tuple import NamedTuple
 
 _SPECIAL = r"[\\.+*?()|\[\]{}^$]"
 _ACROSS_LINES = re.compile(r"\n|(?<!\\)(?:\\\\)*\\n|\(\?[imU]*s[imU]*[:)]|\[\\s\\S\]|\[\\S\\s\]")

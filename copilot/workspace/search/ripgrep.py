@@ -8,8 +8,8 @@ from collections import deque
 from collections.abc import Iterator
 from itertools import filterfalse, islice
 from operator import attrgetter
-from typing import NamedTuple
 
+from copilot.named_tuple import NamedTuple
 from copilot.patch.notebook import is_notebook
 from copilot.workspace.disk import MAX_FILE_BYTES
 from copilot.workspace.files import Workspace

@@ -3,9 +3,9 @@
 import os
 from collections.abc import Collection
 from pathlib import Path
-from typing import NamedTuple
 
 from copilot.folders import cache_dir, config_dir, state_dir
+from copilot.named_tuple import NamedTuple
 from copilot.workspace.git.layout import is_git_folder, is_working_tree
 from copilot.workspace.git.repository import Repository
 from copilot.workspace.visibility.ignore_files import (

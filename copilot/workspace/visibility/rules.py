@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from itertools import zip_longest
-from typing import NamedTuple
 
 import re2
 
 from copilot.encoding import decode
+from copilot.named_tuple import NamedTuple
 from copilot.workspace.visibility.globs import FILE, FOLDER, regex_for
 
 __all__ = ["FILE", "FOLDER", "Rule", "Rules", "compiled", "escaped", "hiding_all", "loosens"]

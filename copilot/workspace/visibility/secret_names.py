@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import re2
+
+from copilot.named_tuple import NamedTuple
 
 # Matched in any letter case against the end of a path. `*` stands for any part of one name.
 _FILES = """

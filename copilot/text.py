@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from importlib import import_module
 from typing import Any
 
-_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_LINE = r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+"
 _OTHER_BREAKS = "\v\f\x1c\x1d\x1e\x85\u2028\u2029"
 # Controls, bidi marks, zero-width characters, undecodable bytes and Unicode's invisible tags.
 _UNSEEN = (
@@ -18,7 +18,7 @@ _UNSEEN = (
 
 def split_lines(text: str) -> list[str]:
     """Lines with their endings. Only CR and LF end a line, as in an editor."""
-    return _LINE.findall(text) if any(char in text for char in _OTHER_BREAKS) else text.splitlines(keepends=True)
+    return re.findall(_LINE, text) if any(char in text for char in _OTHER_BREAKS) else text.splitlines(keepends=True)
 
 
 def bare_lines(text: str) -> list[str]:

@@ -1,6 +1,5 @@
 """The files that are ranked, and their index. All work is bounded by counts, so load never changes a result."""
 
-import copy
 import heapq
 import os
 from collections import defaultdict
@@ -14,6 +13,7 @@ from copilot.context.finding.terms import path_clues
 from copilot.errors import Refusal
 from copilot.events import Event, Notice, Waiting
 from copilot.folders import cache_dir, project_key
+from copilot.masking.masker import Masker
 from copilot.named_tuple import NamedTuple
 from copilot.patch.notebook import is_notebook
 from copilot.text import counted
@@ -55,17 +55,16 @@ class Reader:
     """Reads masked text without counting its secrets as sent, since nearly none of it is."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self._workspace = copy.copy(workspace)
-        self._workspace.masker = workspace.masker.apart()
+        self._workspace, self._masker = workspace, workspace.masker.apart()
 
     def text(self, path: str) -> str:
-        return shown_text(self._workspace, path)
+        return shown_text(self._workspace, self._masker, path)
 
 
-def shown_text(workspace: Workspace, path: str) -> str:
+def shown_text(workspace: Workspace, masker: Masker, path: str) -> str:
     """A file on disk as `read_file` numbers it. Empty if it is binary or unreadable."""
     try:
-        shown = from_bytes(workspace, path, workspace.read_bytes(path, _MAX_NAMED_FILE_BYTES))
+        shown = from_bytes(masker, path, workspace.read_bytes(path, _MAX_NAMED_FILE_BYTES))
     except (OSError, Refusal):
         return ""
     return shown.text if shown else ""

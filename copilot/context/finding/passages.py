@@ -108,7 +108,8 @@ class _Page:
         """Reading it again tells the run's masker of its secrets, so that they are counted and can turn back."""
         if path not in self._lines:
             is_left_out = path in self._skipped or self._workspace.unsaved_text(path) is not None
-            self._lines[path] = [] if is_left_out else bare_lines(shown_text(self._workspace, path))
+            text = "" if is_left_out else shown_text(self._workspace, self._workspace.masker, path)
+            self._lines[path] = bare_lines(text)
         return len(self._lines[path]) == len(self._ranking.outlines[path].lines)
 
     def passage(self, path: str) -> Passage:

@@ -11,7 +11,7 @@ from copilot.workspace.syntax import Definition, definitions
 _MAX_LINES, _MIN_LINES = 30, 12  # a longer piece is cut, at a blank line if it has one past the minimum
 _LONG_COMMENT_LINES, _KEPT_COMMENT_LINES = 9, 3
 _COMMENT = re.compile(r"\s*(?:#(?![a-z\[])|//|/\*|\*(?:\s|/|$)|--\s|;;)")
-_DOCSTRING = re.compile(r'\s*[rRu]?"""')
+_DOCSTRING = r'\s*[rRu]?"""'
 
 
 class Piece(NamedTuple):
@@ -66,7 +66,7 @@ def comment_lines(lines: list[str]) -> list[bool]:
     for line in lines:
         has_quotes = '"""' in line and line.count('"""') % 2 == 1
         if has_quotes and not in_string:
-            in_docstring = bool(_DOCSTRING.match(line))
+            in_docstring = bool(re.match(_DOCSTRING, line))
         marks.append(in_docstring if in_string or has_quotes else bool(_COMMENT.match(line)))
         in_string ^= has_quotes
     return marks

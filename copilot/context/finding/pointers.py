@@ -10,7 +10,7 @@ from copilot.named_tuple import NamedTuple
 from copilot.workspace.files import Workspace
 
 _MAX_NAMESAKES = 3  # a name that more files share says little
-_LIBRARY = re.compile(
+_LIBRARY = (
     r"site-packages/|dist-packages/|node_modules/|/lib(?:64)?/|/Lib/|/pkg/mod/|/registry/|/gems/|^/rustc/|^/usr/local/go/"
     r"|^(?:javax?|jdk|sun|kotlin|scala|internal)/"
 )
@@ -61,7 +61,7 @@ def _by_ending(mention: Mention, namesakes: list[str]) -> list[str]:
     if most or len(parts) == 1:
         return [path for path in shared if shared[path] == most]
     # No folder agrees, but code is often run from another place than where it is kept.
-    if not mention.first or _LIBRARY.search(mention.path):
+    if not mention.first or re.search(_LIBRARY, mention.path):
         return []
     return list(shared) if len(shared) == 1 else [path for path in shared if "/" not in path]
 

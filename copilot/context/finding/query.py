@@ -15,19 +15,21 @@ _TITLE_BONUS, _SENTENCE_BONUS = 4.0, 2.0
 _REPORT_WORDS, _OPENING_LINES = 40, 6
 
 _IDENTIFIER = re.compile(r"(?<!\w)[^\W\d]\w{0,80}")
-_FENCED = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
-# What a form for bug reports adds: its comments, its headings, and lists of versions.
-_BOILERPLATE = re.compile(
-    r"<!--[^<>]{0,1000}-->|\n(?:#+ |\*\*).{0,60}(?=\n)|\n[^\w\n]{0,6}[\w .-]{1,30}[:=]+ *(?:v?\d+\.\d.*|None(?=\s))"
-)
 _PLAIN_WORD = re.compile(r" [^\W\d_]+(?= )")
 _PATH = r"[\w@+.\\/-]"
 # `File "a.py", line 3`, `a.js:3:14`, `A.java:3`, `a.cs:line 3`, `a.ts(3,14)`, `a.php on line 3`, `a.py#L3`, `a.py:3-9`
 _FILE = re.compile(
     rf"(?<!{_PATH})({_PATH}{{1,300}})(?:(?:\"?,? (?:on |at )?lines? |:line |:|\(|#L)(\d{{1,7}})(?:-L?(\d{{1,7}}))?)?"
 )
-_JVM_FRAME = re.compile(r"\bat (?:[\w.@-]{1,80}/{1,2})?((?:[a-z_]\w{0,80}\.){1,20})[\w$]{1,200}\.[\w$<>]{1,200}\(")
-_PYTHON_FRAME = re.compile(r'File "[^"\n]{1,300}", line \d+, in (\w+)')
+
+# A plain question needs none of these, so they are compiled only for a text that does.
+_FENCED = r"(?s)```.*?(?:```|\Z)"
+# What a form for bug reports adds: its comments, its headings, and lists of versions.
+_BOILERPLATE = (
+    r"<!--[^<>]{0,1000}-->|\n(?:#+ |\*\*).{0,60}(?=\n)|\n[^\w\n]{0,6}[\w .-]{1,30}[:=]+ *(?:v?\d+\.\d.*|None(?=\s))"
+)
+_JVM_FRAME = r"\bat (?:[\w.@-]{1,80}/{1,2})?((?:[a-z_]\w{0,80}\.){1,20})[\w$]{1,200}\.[\w$<>]{1,200}\("
+_PYTHON_FRAME = r'File "[^"\n]{1,300}", line \d+, in (\w+)'
 
 
 class Mention(NamedTuple):
@@ -65,8 +67,9 @@ def parse_query(text: str) -> Query:
     lines = text.split("\n")
     title = next(filter(terms_in, lines[:3]), lines[0])  # `why?` is no title for what is piped after it
     title = (lines[-1] if title.startswith("Traceback (") else title)[:_TITLE_CHARS]
-    own_text = _BOILERPLATE.sub("", text)
-    sentences = [line for line in _FENCED.sub("", own_text).split("\n") if _is_sentence(line)]
+    own_text = re.sub(_BOILERPLATE, "", text) if len(lines) > 1 or "<!--" in text else text
+    prose = re.sub(_FENCED, "", own_text) if "```" in own_text else own_text
+    sentences = list(filter(_is_sentence, prose.split("\n")))
     is_report = sum(len(line.split()) for line in sentences) > _REPORT_WORDS
     terms = _weighted_terms(own_text, title, sentences)
     names = dict(list(_names(own_text).items())[:_MAX_NAMES])
@@ -118,8 +121,10 @@ def _names(text: str) -> dict[str, str]:
 
 
 def _mentions(text: str) -> list[Mention]:
-    packages = {found.end(): found[1].replace(".", "/") for found in _JVM_FRAME.finditer(text)}
-    functions = {found.start() + len('File "'): found[1] for found in _PYTHON_FRAME.finditer(text)}
+    jvm_frames = re.finditer(_JVM_FRAME, text) if "at " in text and "(" in text else ()
+    python_frames = re.finditer(_PYTHON_FRAME, text) if 'File "' in text else ()
+    packages = {found.end(): found[1].replace(".", "/") for found in jvm_frames}
+    functions = {found.start() + len('File "'): found[1] for found in python_frames}
     lines, files = [], []
     for found in _FILE.finditer(text):
         path = packages.get(found.start(), "") + found[1].replace("\\", "/").rstrip(".").removeprefix("@")

@@ -89,6 +89,6 @@ def text_of(checkout: Checkout, version: Version) -> Shown:
         folder = posixpath.dirname(checkout.workspace.absolute(version.path))
         is_shown = checkout.workspace.is_visible(posixpath.join(folder, target))
         return Shown(f"A link to {target if is_shown else 'a path that is hidden or outside the project'}\n")
-    if shown := from_bytes(checkout.workspace, version.path, data):
+    if shown := from_bytes(checkout.workspace.masker, version.path, data):
         return shown
     raise Refusal("it is a binary file.")

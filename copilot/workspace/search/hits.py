@@ -74,7 +74,7 @@ class Search:
         except (OSError, Refusal):
             self._scope.skipped[path] = None
             return None
-        return from_bytes(workspace, path, data) if self._prefilter.admits(data) or is_notebook(path) else None
+        return from_bytes(workspace.masker, path, data) if self._prefilter.admits(data) or is_notebook(path) else None
 
 
 def _hits_in(path: str, shown: Shown, data: bytes, pattern: Pattern) -> FileHits | None:

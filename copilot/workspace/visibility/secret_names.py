@@ -48,8 +48,8 @@ _HARMLESS = ("example", "sample", "template")
 
 # What editors, file managers and people add to the name of a copy.
 _COPY_WORDS = "bak|bkp|bk|backup|old|orig|original|save|saved|copy|new|prev|tmp|temp|rej|disabled|sw[a-p]|un"
-_COPY_ENDING = re.compile(rf"(?:[~#]|[._ -](?:{_COPY_WORDS})\d*|[._ -]~?\d+| ?\(\w+\))$")
-_COPY_START = re.compile(r"\.#|\._|[#.]|copy of ")
+_COPY_ENDING = rf"(?:[~#]|[._ -](?:{_COPY_WORDS})\d*|[._ -]~?\d+| ?\(\w+\))$"
+_COPY_START = r"\.#|\._|[#.]|copy of "
 
 
 class SecretName(NamedTuple):
@@ -115,7 +115,7 @@ def _longest_part(pattern: str) -> str:
 def _originals(name: str) -> Iterator[str]:
     """`name`, and the names of the files that it may be a copy of."""
     names = [name]
-    if start := _COPY_START.match(name):
+    if start := re.match(_COPY_START, name):
         names.append(name[start.end() :])
     for bare in names:
         yield from _without_endings(bare)
@@ -125,7 +125,7 @@ def _originals(name: str) -> Iterator[str]:
 
 def _without_endings(name: str) -> Iterator[str]:
     yield name
-    while ending := _COPY_ENDING.search(name):
+    while ending := re.search(_COPY_ENDING, name):
         yield (name := name[: ending.start()])
 
 

@@ -50,3 +50,23 @@ class CancelToken:
     def _call_once(self, key: object) -> None:
         if wake := self._callbacks.pop(key, None):
             wake()
+
+
+class Background:
+    """Work on a thread of its own. Any threads may wait for its end, and each may give up without ending the work."""
+
+    def __init__(self, work: Callable[[], object]) -> None:
+        self._end = CancelToken()
+        threading.Thread(target=self._run, args=(work,), daemon=True).start()
+
+    def _run(self, work: Callable[[], object]) -> None:
+        try:
+            work()
+        finally:
+            self._end.cancel()
+
+    def wait(self, cancel: CancelToken) -> None:
+        woken = threading.Event()
+        with self._end.calling(woken.set), cancel.calling(woken.set):
+            woken.wait()
+        cancel.raise_if_cancelled()

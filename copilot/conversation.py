@@ -159,8 +159,8 @@ class Conversation:
         yield done._replace(session=self.session_id if self.is_saved else None)
 
     def _run_turn(self, prompt: Prompt, options: TurnOptions) -> Generator[Event, None, Done]:
-        if self._started_cold and not self._model.known_traits:
-            yield from prepare_head_start(self.workspace, prompt, self._cancel)
+        if not self._model.known_traits:
+            yield from prepare_head_start(self.workspace, prompt, self._cancel, is_long_wait=self._started_cold)
         requester, was_saved = self._ready_requester(), self.is_saved
         parties = Parties(self._settings, self.workspace, requester, self._setup.ask, self._cancel)
         turn_id = f"{time.time_ns():020d}"

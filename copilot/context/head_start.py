@@ -19,13 +19,16 @@ _TREE_SHARE, _STATE_SHARE = 1 / 16, 1 / 40
 _DIFF_HEADER_CHARS = 5000
 
 
-def prepare_head_start(workspace: Workspace, prompt: Prompt, cancel: CancelToken) -> Generator[Event, None, None]:
-    """Rank once only to fill the index and the caches, in time that would be spent waiting."""
+def prepare_head_start(
+    workspace: Workspace, prompt: Prompt, cancel: CancelToken, *, is_long_wait: bool
+) -> Generator[Event, None, None]:
+    """Use the wait for the model to load the ranking and, if the wait is long, to fill its index and caches."""
     query = query_of(prompt.masked(workspace.masker.apart()))
     if not query.is_small_talk:
         from copilot.context.finding.ranking import rank
 
-        yield from rank(workspace, query, cancel)
+        if is_long_wait:
+            yield from rank(workspace, query, cancel)
 
 
 def first_head_start(

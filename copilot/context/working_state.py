@@ -1,9 +1,9 @@
 """The branch and the names of changed files. Git is asked on a thread, while the code is ranked."""
 
 import contextlib
-import threading
+from functools import partial
 
-from copilot.cancel import CancelToken
+from copilot.cancel import Background, CancelToken
 from copilot.text import one_line, tagged, weight_of
 from copilot.workspace.files import Workspace
 from copilot.workspace.git.layout import git_folder, top_of
@@ -16,26 +16,20 @@ class WorkingState:
     def __init__(self, workspace: Workspace, *, is_wanted: bool) -> None:
         """Git looks at every file. Unless its answer `is_wanted`, only a small repository is worth the wait."""
         self._lines: list[tuple[str, list[str]]] = []
-        self._done = threading.Event()
+        self._asking: Background | None = None
         size = _index_size(workspace)
-        if size is None or (size > _SMALL_INDEX_BYTES and not is_wanted):
-            self._done.set()
-        else:
-            threading.Thread(target=self._ask, args=(workspace, size < _HUGE_INDEX_BYTES), daemon=True).start()
+        if size is not None and (is_wanted or size <= _SMALL_INDEX_BYTES):
+            self._asking = Background(partial(self._ask, workspace, size < _HUGE_INDEX_BYTES))
 
     def _ask(self, workspace: Workspace, with_new: bool) -> None:
         from copilot.workspace.git.status import working_state
 
-        try:
-            if status := working_state(workspace, untracked=with_new):
-                self._lines = [("Branch", [status.branch]), ("Changed", status.changed), ("Untracked", status.new)]
-        finally:
-            self._done.set()
+        if status := working_state(workspace, untracked=with_new):
+            self._lines = [("Branch", [status.branch]), ("Changed", status.changed), ("Untracked", status.new)]
 
     def text(self, budget: int, cancel: CancelToken) -> str:
-        with cancel.calling(self._done.set):
-            self._done.wait()
-        cancel.raise_if_cancelled()
+        if self._asking:
+            self._asking.wait(cancel)
         lines = [(label, names) for label, names in self._lines if names]
         room = (budget - 40) // max(len(lines) - 1, 1) - 30
         text = tagged("git", "\n".join(f"{label}: {_listed(names, room)}" for label, names in lines))

@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Generator
 from typing import TYPE_CHECKING
 
-from copilot.cancel import CancelToken
+from copilot.cancel import Background, CancelToken
 from copilot.config import Settings
 from copilot.events import CallPiece, Event, Json, Notice, Retry, Text, Thinking, Usage, Waiting
 from copilot.model.choose import Choice
@@ -25,6 +25,7 @@ class HostedModel:
         self.known_traits: Traits | None = None
         self.way: Json = {}  # how it is reached; known along with the traits
         self._learned: Json = {}
+        self._early_fetch: Background | None = None
         self._log = _open_log(settings.log, self.target) if settings.log else None
         variables = [self.target.api_key_env] if self.target.api_key_env else []
         self._connection = Connection(
@@ -36,9 +37,20 @@ class HostedModel:
         return self.target.model
 
     def start(self) -> bool:
-        return self._connection.start()
+        is_cold = self._connection.start()
+        self._early_fetch = Background(self._fetch_early)
+        return is_cold
+
+    def _fetch_early(self) -> None:
+        with contextlib.suppress(Exception):  # whoever needs the traits asks again, and meets the error
+            self._fetch(CancelToken())
 
     def fetch_traits(self, cancel: CancelToken) -> Traits:
+        if self._early_fetch and not self.known_traits:
+            self._early_fetch.wait(cancel)
+        return self._fetch(cancel)
+
+    def _fetch(self, cancel: CancelToken) -> Traits:
         if not self.known_traits:
             answer = self._ask("describe", cancel)
             self._learned, self.way = answer["learned"], answer["way"]

@@ -1,10 +1,13 @@
-"""Stopping work that runs on any thread."""
+"""Stopping work that runs on any thread, and waiting for work in a way that can be stopped."""
 
 import contextlib
 import threading
 from collections.abc import Callable, Iterator
+from typing import Generic, TypeVar
 
 from copilot.errors import Interrupted
+
+_Result = TypeVar("_Result")
 
 
 class CancelToken:
@@ -39,12 +42,16 @@ class CancelToken:
         finally:
             self._callbacks.pop(key, None)
 
-    def sleep(self, seconds: float) -> None:
-        """Wait, or raise as soon as the token is cancelled."""
+    def wait(self, seconds: float | None = None) -> None:
+        """Until the token is cancelled, or for `seconds` at most."""
         bell = threading.Lock()
         bell.acquire()
         with self.calling(bell.release):
-            bell.acquire(timeout=seconds)
+            bell.acquire(timeout=-1 if seconds is None else seconds)
+
+    def sleep(self, seconds: float) -> None:
+        """Wait, or raise as soon as the token is cancelled."""
+        self.wait(seconds)
         self.raise_if_cancelled()
 
     def _call_once(self, key: object) -> None:
@@ -52,21 +59,27 @@ class CancelToken:
             wake()
 
 
-class Background:
-    """Work on a thread of its own. Any threads may wait for its end, and each may give up without ending the work."""
+class Background(Generic[_Result]):
+    """Work on a thread of its own. Any threads may wait for it, and each may give up without ending the work."""
 
-    def __init__(self, work: Callable[[], object]) -> None:
+    def __init__(self, work: Callable[[], _Result]) -> None:
         self._end = CancelToken()
+        self._error: BaseException | None = None
         threading.Thread(target=self._run, args=(work,), daemon=True).start()
 
-    def _run(self, work: Callable[[], object]) -> None:
+    def _run(self, work: Callable[[], _Result]) -> None:
         try:
-            work()
-        finally:
-            self._end.cancel()
+            self._result = work()
+        except BaseException as error:
+            self._error = error
+        self._end.cancel()
 
-    def wait(self, cancel: CancelToken) -> None:
-        woken = threading.Event()
-        with self._end.calling(woken.set), cancel.calling(woken.set):
-            woken.wait()
+    def result(self, cancel: CancelToken) -> _Result:
+        """What the work returns or raises."""
+        either = CancelToken()  # not an Event, whose lock a signal handler could find taken
+        with self._end.calling(either.cancel), cancel.calling(either.cancel):
+            either.wait()
         cancel.raise_if_cancelled()
+        if self._error:
+            raise self._error
+        return self._result

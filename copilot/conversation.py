@@ -17,7 +17,6 @@ from copilot.agent.messages import Message, Note, UserMessage, opens_turn
 from copilot.agent.policy import Stop
 from copilot.agent.requester import Requester, drained
 from copilot.agent.sessions import Session
-from copilot.agent.transcript import transcript
 from copilot.answers import unmasked
 from copilot.cancel import CancelToken
 from copilot.config import Settings
@@ -103,6 +102,8 @@ class Conversation:
         return tuple(self._history.messages)
 
     def transcript(self) -> Iterator[Event | Said]:
+        from copilot.agent.transcript import transcript
+
         return transcript(self.messages)
 
     @property

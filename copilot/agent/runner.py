@@ -2,13 +2,14 @@
 
 import threading
 from collections.abc import Generator, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import groupby
-from queue import SimpleQueue
 
 from copilot.agent.gate import Gate
 from copilot.agent.history import History
 from copilot.agent.messages import Call, ToolMessage
 from copilot.agent.repeats import Repeats
+from copilot.cancel import Background
 from copilot.context.instructions import folder_instructions
 from copilot.errors import Interrupted, Refusal, UsageError
 from copilot.events import Event, Outcome, ToolCall, ToolResult
@@ -45,26 +46,13 @@ class Runner:
     def _read(self, calls: list[Call]) -> Iterator[ToolResult]:
         """The reads run on other threads, so that a cancellation need not wait for a long search."""
         slots = threading.Semaphore(_THREADS)
-        mailboxes: list[SimpleQueue[ToolResult | BaseException | None]] = [SimpleQueue() for _ in calls]
 
-        def work(call: Call, mailbox: SimpleQueue[ToolResult | BaseException | None]) -> None:
-            try:
-                with slots:
-                    mailbox.put(self._result(call))
-            except BaseException as error:
-                mailbox.put(error)
+        def work(call: Call) -> ToolResult:
+            with slots:
+                return self._result(call)
 
-        for job in zip(calls, mailboxes, strict=True):
-            threading.Thread(target=work, args=job, daemon=True).start()
-        cancel = self._context.cancel
-        for mailbox in mailboxes:
-            with cancel.calling(lambda: mailbox.put(None)):  # noqa: B023
-                result = mailbox.get()
-            cancel.raise_if_cancelled()
-            if isinstance(result, BaseException):
-                raise result
-            assert result
-            yield result
+        for reading in [Background(partial(work, call)) for call in calls]:
+            yield reading.result(self._context.cancel)
 
     def _patch(self, calls: list[Call]) -> Generator[Event, None, Iterator[ToolResult]]:
         results = [self._result(call) for call in calls]

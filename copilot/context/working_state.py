@@ -11,29 +11,29 @@ from copilot.workspace.git.layout import git_folder, top_of
 # Git's index takes about 100 bytes a file.
 _SMALL_INDEX_BYTES, _HUGE_INDEX_BYTES = 100_000, 3_000_000
 
+_Lines = list[tuple[str, list[str]]]  # each with its label
+
 
 class WorkingState:
     def __init__(self, workspace: Workspace, *, is_wanted: bool) -> None:
         """Git looks at every file. Unless its answer `is_wanted`, only a small repository is worth the wait."""
-        self._lines: list[tuple[str, list[str]]] = []
-        self._asking: Background | None = None
+        self._asking: Background[_Lines] | None = None
         size = _index_size(workspace)
         if size is not None and (is_wanted or size <= _SMALL_INDEX_BYTES):
-            self._asking = Background(partial(self._ask, workspace, size < _HUGE_INDEX_BYTES))
-
-    def _ask(self, workspace: Workspace, with_new: bool) -> None:
-        from copilot.workspace.git.status import working_state
-
-        if status := working_state(workspace, untracked=with_new):
-            self._lines = [("Branch", [status.branch]), ("Changed", status.changed), ("Untracked", status.new)]
+            self._asking = Background(partial(_ask_git, workspace, with_new=size < _HUGE_INDEX_BYTES))
 
     def text(self, budget: int, cancel: CancelToken) -> str:
-        if self._asking:
-            self._asking.wait(cancel)
-        lines = [(label, names) for label, names in self._lines if names]
+        lines = [(label, names) for label, names in self._asking.result(cancel) if names] if self._asking else []
         room = (budget - 40) // max(len(lines) - 1, 1) - 30
         text = tagged("git", "\n".join(f"{label}: {_listed(names, room)}" for label, names in lines))
         return text if lines and weight_of(text) <= budget else ""
+
+
+def _ask_git(workspace: Workspace, *, with_new: bool) -> _Lines:
+    from copilot.workspace.git.status import working_state
+
+    status = working_state(workspace, untracked=with_new)
+    return [("Branch", [status.branch]), ("Changed", status.changed), ("Untracked", status.new)] if status else []
 
 
 def _index_size(workspace: Workspace) -> int | None:

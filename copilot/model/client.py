@@ -25,7 +25,7 @@ class HostedModel:
         self.known_traits: Traits | None = None
         self.way: Json = {}  # how it is reached; known along with the traits
         self._learned: Json = {}
-        self._early_fetch: Background | None = None
+        self._early_fetch: Background[None] | None = None
         self._log = _open_log(settings.log, self.target) if settings.log else None
         variables = [self.target.api_key_env] if self.target.api_key_env else []
         self._connection = Connection(
@@ -47,7 +47,7 @@ class HostedModel:
 
     def fetch_traits(self, cancel: CancelToken) -> Traits:
         if self._early_fetch and not self.known_traits:
-            self._early_fetch.wait(cancel)
+            self._early_fetch.result(cancel)
         return self._fetch(cancel)
 
     def _fetch(self, cancel: CancelToken) -> Traits:

@@ -18,7 +18,6 @@ from copilot.text import shorten
 from copilot.workspace.disk import MAX_FILE_BYTES, Change, Node, node_at, read_regular
 from copilot.workspace.staged import Staged
 from copilot.workspace.visibility.area import Area, Visibility
-from copilot.workspace.visibility.guard import refuse_own_rules
 
 _HINT_FILES = 20_000  # looked through for a name like a missing one
 
@@ -75,6 +74,8 @@ class Workspace:
             for path in dict.fromkeys([named if locate(named) else entry, entry, target])
         }[target if follow else entry]
         if writing:
+            from copilot.workspace.visibility.guard import refuse_own_rules
+
             refuse_own_rules(self, shown, resolved)
         return resolved
 

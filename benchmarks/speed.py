@@ -91,7 +91,7 @@ class BesidePeers:
     def steps(self) -> None:
         root = self.rig.repository({f"notes/{n}.txt": f"note {n}\n" * 5 for n in range(500)})
         long, short = (each(self.rig.turn, root, *reads("read_file", count, "notes/{}.txt")) for count in (500, 50))
-        compare_pairs("a turn of 500 steps", long, self.few_runs, "50 steps", short)
+        compare_pairs("a turn of 500 steps", long, self.runs, "50 steps", short)
 
     def ready(self) -> None:
         def until_menu(argv: list[str], env: Variables) -> float:

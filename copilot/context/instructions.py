@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable
+from functools import cache
 from pathlib import Path, PurePath
 
 from copilot.encoding import decode
@@ -86,11 +87,17 @@ def standing_instructions(workspace: Workspace) -> tuple[dict[str, str], list[st
 
 def folder_instructions(workspace: Workspace, paths: Iterable[str], budget: int) -> dict[str, str]:
     """The instructions of the subfolders that hold `paths`, by the name of each one's own file."""
+
+    @cache
+    def has_instructions(folder: PurePath) -> bool:
+        return any(os.path.isfile(workspace.absolute(f"{folder}/{name}")) for name in _NAMES)
+
     folders = {
         folder
         for path in paths
-        if not os.path.isabs(path) and workspace.is_writable(path)  # a dependency's rules are not the project's
+        if not os.path.isabs(path)
         for folder in PurePath(path).parents[:-1]
+        if has_instructions(folder) and workspace.is_writable(path)  # a dependency's rules are not the project's
     }
     found = {}
     for folder in sorted(folders):

@@ -21,7 +21,7 @@ from litellm.litellm_core_utils.prompt_templates import factory
 from litellm.llms.base_llm.base_model_iterator import BaseModelResponseIterator
 from litellm.llms.base_llm.chat.transformation import BaseLLMException
 from litellm.llms.cohere.common_utils import CohereV2ModelResponseIterator
-from litellm.llms.custom_httpx import llm_http_handler
+from litellm.llms.custom_httpx import http_handler, llm_http_handler
 from litellm.responses import bridge_check
 
 litellm: Any = _litellm  # its annotations describe a wider interface than a strict checker can follow
@@ -102,6 +102,15 @@ def _quickly_encoded(body: object, **options: Any) -> str:
         return json.dumps(body)
 
 
+def _as_bytes(body: str) -> bytes | str:
+    try:
+        return body.encode()
+    except UnicodeEncodeError:
+        return str(_usual_repair(body))
+
+
+# This searches each request for half of a surrogate pair. Encoding it, which comes next, finds one sooner.
+_usual_repair, http_handler._repair_surrogates = http_handler._repair_surrogates, _as_bytes
 # Each request holds the whole history, which `json` takes ten times as long to encode.
 llm_http_handler.json = SimpleNamespace(dumps=_quickly_encoded, loads=json.loads)
 # These copy, price and describe each request and reply, for logs that nobody reads.

@@ -149,7 +149,7 @@ class _FakeHandler(Handler):
         if not self.path.partition("?")[0].endswith(fake.kind.path):
             return self.do_GET()
         headers = {name.lower(): value for name, value in self.headers.items()}
-        reply = fake.answer(Request(self.path, headers, json.loads(raw), len(raw)))
+        reply = fake.answer(Request(self.path, headers, raw))
         if reply.status != 200:
             return self.send_json(reply.status, reply.error or {"error": {"message": reply.text}}, reply.headers)
         events = list(fake.kind.wire(reply, len(raw) // 4))[: reply.end_after]

@@ -45,6 +45,7 @@ def test_a_reply_is_neither_built_again_nor_priced_for_a_log(serve, name):
         "completion_cost",
         "async_success_handler",
         "token_counter",
+        "_repair_surrogates",
         "remove_cache_control_flag_from_input_and_tools",
         "messages_within_cache_control_cap",
     } & set(calls_made(serve(name)))

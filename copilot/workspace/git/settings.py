@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from functools import cached_property
 from pathlib import Path
 
 from copilot.folders import xdg_home
@@ -38,7 +39,7 @@ class GitSettings:
     def is_set(self, key: str) -> bool:
         return self._values.get(key, "").lower() in _TRUE
 
-    @property
+    @cached_property
     def exclude_files(self) -> list[Path]:
         """The user's global excludes, then the repository's own."""
         default = str(xdg_home("XDG_CONFIG_HOME", ".config") / "git/ignore")

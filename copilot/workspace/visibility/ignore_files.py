@@ -33,6 +33,7 @@ class IgnoreFiles:
     def __init__(self, top: Path, prefix: str) -> None:
         self._top, self._prefix = top, prefix
         self._base = os.path.join(top, "")
+        self._user_file = str(user_file())
         self.repositories: dict[str, Repository] = {}
         # The real paths of the files that rules came from, which a link may give any name, with their layers.
         self.read: dict[str, int] = {}
@@ -48,7 +49,7 @@ class IgnoreFiles:
                 yield rules
 
     def users(self, repository: Repository | None) -> Rules | None:
-        return self._load(str(user_file()), USER, repository) if os.path.lexists(user_file()) else None
+        return self._load(self._user_file, USER, repository) if os.path.lexists(self._user_file) else None
 
     def in_folder(
         self, folder: str, present: Container[str], repository: Repository | None

@@ -145,7 +145,7 @@ class Layers:
 
     def _at_top(self) -> _Folder | Rule:
         root = self._top / self._prefix
-        if any(root.is_relative_to(own) for own in self._own):
+        if any(f"{root}/".startswith(f"{own}/") for own in self._own):
             return _OWN_FOLDER
         for folder in (root, *root.parents):
             if folder.name.casefold() == ".git" or is_git_folder(str(folder)):

@@ -11,6 +11,9 @@ def main() -> None:
     _signal.pthread_sigmask(_signal.SIG_BLOCK, (_signal.SIGINT, _signal.SIGTERM, _signal.SIGHUP))
     # Imports make many objects and no garbage; collecting during them is a tenth of the start-up time.
     gc.set_threshold(200_000)
+    from copilot.module_finder import ModuleFinder
+
+    sys.meta_path.insert(0, ModuleFinder())
     from copilot.program import run
 
     # All is flushed by now. Tearing down the interpreter is slow, and would wait for abandoned tool threads.

@@ -5,7 +5,8 @@ import json
 import pytest
 
 from copilot import config
-from copilot.model.choose import DEFAULTS, choose
+from copilot.model.choose import choose
+from copilot.model.services import DEFAULTS
 from tests.services.fake import Fake
 from tests.wires import Call, Reply
 

@@ -9,7 +9,7 @@ import pytest
 
 from copilot.config import KINDS
 from copilot.frontends.commands import BUILT_IN, COMMANDS
-from copilot.model.choose import DEFAULTS
+from copilot.model.services import DEFAULTS
 from tests.wires import Call, Reply
 
 TOP = Path(__file__).parent.parent

@@ -7,11 +7,8 @@ from urllib.parse import urlsplit
 
 from copilot.config import ENDPOINT_KEYS, Settings, checked, with_profile
 from copilot.errors import UsageError
-from copilot.model.services import SERVICES, provider_prefix
+from copilot.model.target import provider_prefix
 from copilot.named_tuple import NamedTuple
-
-# The usual variable for a service's key, and the model that it chooses.
-DEFAULTS = {service.keys[0]: service.default_model for service in SERVICES.values() if service.default_model}
 
 
 class Choice(NamedTuple):
@@ -28,13 +25,19 @@ def choose(settings: Settings) -> Choice:
     for key in ("api_base", "api_key_env", "headers"):
         if getattr(settings, key):  # they must not go to whichever service happens to be found
             raise UsageError(f"{settings.origins[key]} is for an endpoint, but no model is named. Add --model NAME.")
+    return _first_at_hand()
+
+
+def _first_at_hand() -> Choice:
+    from copilot.model.services import DEFAULTS, SERVICES
+
     for usual, model in DEFAULTS.items():
         for variable in (usual, *SERVICES[provider_prefix(model)].bearer_keys):
             if os.environ.get(variable, "").strip():
                 return Choice(model, None, f"{variable} is set")
     url = ollama_url()
-    if model := _ollama_model(url):
-        return Choice(f"ollama_chat/{model}", url, f"Ollama runs at {url}")
+    if pulled := _ollama_model(url):
+        return Choice(f"ollama_chat/{pulled}", url, f"Ollama runs at {url}")
     return Choice("local", None, "no key is set and no Ollama model was found")
 
 

@@ -13,9 +13,9 @@ from copilot.errors import UsageError
 from copilot.events import Json
 from copilot.model.protocol import ErrorKind, ModelError
 from copilot.model.secrecy import without_keys
-from copilot.model.services import SERVICES, provider_prefix
+from copilot.model.services import SERVICES
 from copilot.model.services.record import Service
-from copilot.model.target import Target
+from copilot.model.target import Target, provider_prefix
 from copilot.named_tuple import NamedTuple
 
 NO_KEY = "none"  # given nothing, litellm would look for a key itself, and may settle for OpenAI's

@@ -9,9 +9,9 @@ from copilot.model import local
 from copilot.model.endpoint import Endpoint, endpoint_for, require_login
 from copilot.model.library import litellm, needs_responses_api
 from copilot.model.protocol import ErrorKind, ModelError
-from copilot.model.services import EMBEDDED, IGNORE_API_BASE, SERVICES, provider_prefix
+from copilot.model.services import EMBEDDED, IGNORE_API_BASE, SERVICES
 from copilot.model.services.record import Service, Thinking
-from copilot.model.target import Target
+from copilot.model.target import Target, provider_prefix
 from copilot.named_tuple import NamedTuple
 
 UNKNOWN_WINDOW = 128_000

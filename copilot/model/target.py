@@ -5,6 +5,9 @@ from collections.abc import Mapping, Sequence
 from copilot.events import Json
 from copilot.named_tuple import NamedTuple
 
+# litellm's `ollama/` has no native tool calls, and its `aiohttp_openai/` is OpenAI by way of another HTTP library.
+_BETTER_PREFIXES = {"ollama": "ollama_chat", "aiohttp_openai": "openai"}
+
 
 class Target(NamedTuple):
     model: str
@@ -24,3 +27,9 @@ class Learned(NamedTuple):
     facts: Json = {}  # noqa: RUF012 (what it told of the model, under the names that litellm's table uses)
     refused: Sequence[str] = ()  # the names of optional fields
     stale: Sequence[int] = ()  # the fingerprints of messages whose signed thinking it no longer takes
+
+
+def provider_prefix(model: str) -> str:
+    """What stands before the first slash of a model's name, if it has one."""
+    prefix, slash, _ = model.partition("/")
+    return _BETTER_PREFIXES.get(prefix, prefix) if slash else ""

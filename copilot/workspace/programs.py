@@ -22,11 +22,12 @@ class Result(NamedTuple):
 
 def find_program(name: str, project: Path) -> str | None:
     """`name` on PATH, but never a copy that the project supplies, as an active virtual environment might."""
-    folders = [folder for folder in os.get_exec_path() if os.path.isabs(folder)]
-    if project != Path(project.root):
-        folders = [folder for folder in folders if not Path(folder).is_relative_to(project)]
-    candidates = (os.path.join(folder, name) for folder in folders)  # importing `shutil.which` takes 2 ms
-    return next((path for path in candidates if os.access(path, os.X_OK) and os.path.isfile(path)), None)
+    for folder in filter(os.path.isabs, os.get_exec_path()):  # importing `shutil.which` takes 2 ms
+        path = os.path.join(folder, name)
+        is_program = os.access(path, os.X_OK) and os.path.isfile(path)
+        if is_program and (project == Path(project.root) or not Path(folder).is_relative_to(project)):
+            return path
+    return None
 
 
 def run_program(

@@ -12,7 +12,8 @@ from copilot.model.choose import Choice, choose, ollama_url
 from copilot.model.client import HostedModel
 from copilot.model.local import is_local
 from copilot.model.protocol import ModelError
-from copilot.model.services import SERVICES, provider_prefix
+from copilot.model.services import SERVICES
+from copilot.model.target import provider_prefix
 from copilot.text import printable
 
 _HEADINGS = ("model", "window", "$/M in", "$/M out")

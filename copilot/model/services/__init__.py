@@ -166,11 +166,5 @@ SERVICES = {
 EMBEDDED = Service(needs_key=False, is_own_server=True, takes_history_as_is=True, forces_by_name=False)
 # Their requests would go to the vendor, and not where the user said.
 IGNORE_API_BASE = ("replicate", "microsoft_365_copilot")
-# litellm's `ollama/` has no native tool calls, and its `aiohttp_openai/` is OpenAI by way of another HTTP library.
-_BETTER_PREFIXES = {"ollama": "ollama_chat", "aiohttp_openai": "openai"}
-
-
-def provider_prefix(model: str) -> str:
-    """What stands before the first slash of a model's name, if it has one."""
-    prefix, slash, _ = model.partition("/")
-    return _BETTER_PREFIXES.get(prefix, prefix) if slash else ""
+# The usual variable for a service's key, and the model that it chooses.
+DEFAULTS = {service.keys[0]: service.default_model for service in SERVICES.values() if service.default_model}

@@ -53,7 +53,8 @@ class Layers:
         """`prefix` leads from the top to the root. The layers below `lowest` are left out."""
         self._top, self._prefix, self._files, self._lowest = top, prefix, files, lowest
         self._base = os.path.join(top, "")
-        own = (config_dir(), state_dir(), cache_dir(), config_dir() / "config.toml", config_dir() / "ignore")
+        settings = config_dir()
+        own = (settings, state_dir(), cache_dir(), settings / "config.toml", settings / "ignore")
         self._own = {os.path.realpath(path) for path in own}
         self._own_parents = {os.path.join(os.path.dirname(path), "") for path in self._own}
         self._folders: dict[str, _Folder | Rule] = {}  # by path, ending in a slash

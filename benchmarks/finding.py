@@ -28,6 +28,7 @@ from copilot.context.finding.query import parse_query
 from copilot.context.finding.ranking import rank
 from copilot.context.head_start import BUDGET, first_head_start
 from copilot.context.prompt import Prompt
+from copilot.context.survey import Survey
 from copilot.workspace.files import Workspace
 
 _TELLING_CHARS = 12  # a shorter line could be there by chance
@@ -81,7 +82,7 @@ def measure(case: dict[str, str], tree: Path) -> Result:
     workspace, cancel = Workspace(tree), CancelToken()
     places = places_of(finished(rank(workspace, parse_query(case["issue"]), cancel, THOROUGH)))
     files = list(dict.fromkeys(place.path for place in places))
-    shown = finished(first_head_start(workspace, Prompt(case["issue"]), BUDGET, cancel))
+    shown = finished(first_head_start(Survey(workspace, Prompt(case["issue"]), cancel), BUDGET))
     # The lines must be in the fixed file's own passage.
     passage = shown.partition(f'<file path="{case["file"]}"')[2].partition("\n</file>")[0]
     return Result(

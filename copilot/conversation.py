@@ -21,8 +21,8 @@ from copilot.answers import unmasked
 from copilot.cancel import CancelToken
 from copilot.config import Settings
 from copilot.context.commands import home_skill_folders
-from copilot.context.head_start import prepare_head_start
 from copilot.context.prompt import Prompt
+from copilot.context.survey import Survey
 from copilot.errors import CopilotError, ExitCode, Interrupted, UsageError
 from copilot.events import Ask, Done, Event, Events, Notice, Proposal, Said, Status, Usage, Waiting
 from copilot.failures import as_failure
@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from copilot.system.processes import Ran
 
 _COMMAND_OUTPUT_CHARS = 16_000
+_SURELY_FITTING_TOKENS = 30_000
 
 
 class Setup(NamedTuple):
@@ -70,7 +71,7 @@ class Conversation:
         self._setup, self._settings = setup, setup.settings
         self._cancel = CancelToken()
         self._model, self._remarks = setup.open_model(setup.settings, self._cancel)
-        self._started_cold = self._model.start()
+        self._model.start()
         masker = Masker(enabled=setup.settings.mask_secrets, variables=setup.settings.key_variables)
         self.workspace = Workspace(setup.root, masker, [*setup.added, *home_skill_folders()])
         if setup.unsaved_text:
@@ -160,8 +161,9 @@ class Conversation:
         yield done._replace(session=self.session_id if self.is_saved else None)
 
     def _run_turn(self, prompt: Prompt, options: TurnOptions) -> Generator[Event, None, Done]:
-        if not self._model.known_traits:
-            yield from prepare_head_start(self.workspace, prompt, self._cancel, is_long_wait=self._started_cold)
+        self.workspace.staged = {}
+        self.workspace.visibility.refresh(index=True)
+        survey = yield from self._survey_while_waiting(prompt)
         requester, was_saved = self._ready_requester(), self.is_saved
         parties = Parties(self._settings, self.workspace, requester, self._setup.ask, self._cancel)
         turn_id = f"{time.time_ns():020d}"
@@ -170,7 +172,7 @@ class Conversation:
         self._told.update(turn.remarks)
         ending: Stop | CopilotError
         try:
-            ending = yield from turn.run(prompt)
+            ending = yield from turn.run(prompt, survey)
         except Exception as error:  # the outcome still says what was written and spent
             ending = as_failure(error)
         done = turn.outcome(ending)
@@ -179,6 +181,14 @@ class Conversation:
         if options.in_memory and done.changed:
             self._history.note("The edits above were only shown to the user as a diff, and were not written.")
         return done
+
+    def _survey_while_waiting(self, prompt: Prompt) -> Generator[Event, None, Survey | None]:
+        """Use the time until the model is ready, unless the prompt may be refused for its size."""
+        if self._model.known_traits or prompt.tokens > _SURELY_FITTING_TOKENS:
+            return None
+        survey = Survey(self.workspace, prompt.masked(self.workspace.masker.apart()), self._cancel)
+        yield from survey.ahead(with_state=not self._history.messages)
+        return survey
 
     def _withdraw(self, turn_id: str, *, was_saved: bool) -> None:
         """Forget a request that the model cannot take, or it would be in the way of the next."""

@@ -16,6 +16,7 @@ from copilot.agent.runner import Runner
 from copilot.cancel import CancelToken
 from copilot.config import Settings
 from copilot.context.prompt import Prompt
+from copilot.context.survey import Survey
 from copilot.context.system_prompt import Situation, system_prompt
 from copilot.errors import CopilotError, ExitCode, Interrupted, UsageError
 from copilot.events import Ask, Done, Event, Status
@@ -69,8 +70,6 @@ class Turn:
         self._policies: list[Policy] = []
         self._is_assisted = requester.traits.embedded if settings.assist is None else settings.assist
 
-        workspace.staged = {}
-        workspace.visibility.refresh(index=True)
         check = None if options.in_memory else settings.check
         situation = Situation(PATCH_TOOL not in self._tools, check, options.piped, self._is_assisted)
         system, self.remarks = system_prompt(workspace, situation, budget=requester.traits.window * 2)
@@ -85,7 +84,7 @@ class Turn:
             tools |= self._options.answer.offered(self._parties.workspace.masker, strict=traits.strict_tools)
         return tools
 
-    def _choose_policies(self, prompt: Prompt, runner: Runner) -> list[Policy]:
+    def _choose_policies(self, prompt: Prompt, survey: Survey | None, runner: Runner) -> list[Policy]:
         """A later one outranks an earlier one. Those that few turns need are imported only then."""
         settings, workspace, requester, _, cancel = self._parties
         options = self._options
@@ -96,7 +95,7 @@ class Turn:
             leads = options.tool_choice == AUTO and not options.answer
             policies.append(Assist(workspace, prompt, requester, cancel, leads=leads))
         else:
-            policies.append(HeadStart(workspace, prompt, requester.history, requester, cancel))
+            policies.append(HeadStart(survey or Survey(workspace, prompt, cancel), requester))
         if options.answer:
             from copilot.agent.policies.schema_answer import SchemaAnswer
 
@@ -108,13 +107,14 @@ class Turn:
             policies.append(Check(settings, workspace, self._gate, cancel, requester.traits.window))
         return [*policies, Limits(settings, requester, runner.repeats)]
 
-    def run(self, prompt: Prompt) -> Generator[Event, None, Stop]:
+    def run(self, prompt: Prompt, survey: Survey | None) -> Generator[Event, None, Stop]:
+        """`survey` is of `prompt`, if one was made ahead."""
         _, workspace, requester, _, cancel = self._parties
         self._refuse_what_cannot_work(prompt)
         prompt = prompt.masked(workspace.masker)
         context = tool_context(workspace, requester.traits, cancel)
         runner = Runner(self._tools, context, requester.history, None if self._options.in_memory else self._gate)
-        self._policies = self._choose_policies(prompt, runner)
+        self._policies = self._choose_policies(prompt, survey, runner)
         message = user_message(prompt)._replace(turn=self._id)
         return (yield from run_loop(message, requester.history, requester, runner, self._policies))
 

@@ -29,7 +29,7 @@ class PatchingModel:
         self.replies, self.requests = [], []
 
     def start(self):
-        return False
+        pass
 
     def fetch_traits(self, cancel):
         return self.known_traits

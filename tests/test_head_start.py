@@ -3,10 +3,11 @@
 import pytest
 
 from copilot.cancel import CancelToken
-from copilot.context.finding import corpus
+from copilot.context.finding import corpus, ranking
 from copilot.context.head_start import BUDGET, first_head_start
 from copilot.context.prompt import Prompt
-from copilot.folders import cache_dir, project_key
+from copilot.context.survey import Survey
+from copilot.folders import cache_dir
 from copilot.model.client import HostedModel
 from copilot.text import weight_of
 from copilot.workspace.files import Workspace
@@ -24,7 +25,7 @@ def shop(project):
 
 def shown(project, prompt, room=BUDGET, workspace=None):
     prompt = Prompt(prompt) if isinstance(prompt, str) else prompt
-    return finished(first_head_start(workspace or Workspace(project.root), prompt, room, CancelToken()))
+    return finished(first_head_start(Survey(workspace or Workspace(project.root), prompt, CancelToken()), room))
 
 
 def test_plain_words_bring_numbered_lines(project):
@@ -179,17 +180,16 @@ def test_a_small_window_gets_less(project):
     assert len(str(provider.requests[0].body["messages"][-1]["content"])) < 6000
 
 
-@pytest.mark.parametrize("is_cold", [True, False])
-def test_the_project_is_indexed_while_a_host_starts(project, monkeypatch, is_cold):
-    was_indexed, fetch_traits = [], HostedModel.fetch_traits
+def test_the_project_is_ranked_once_while_the_model_gets_ready(project, monkeypatch):
+    steps = []
 
-    def noting_the_index(model, cancel):
-        was_indexed.append(any(cache_dir().glob(f"index/{project_key(project.root)}*")))
-        return fetch_traits(model, cancel)
+    def noting(name, function):
+        return lambda *arguments: steps.append(name) or function(*arguments)
 
-    monkeypatch.setattr(corpus, "_STORED_FROM_BYTES", 0)
-    monkeypatch.setattr(HostedModel, "start", lambda _: is_cold)
-    monkeypatch.setattr(HostedModel, "fetch_traits", noting_the_index)
+    monkeypatch.setattr(HostedModel, "start", lambda _: None)
+    monkeypatch.setattr(HostedModel, "fetch_traits", noting("model", HostedModel.fetch_traits))
+    monkeypatch.setattr(ranking, "rank", noting("ranking", ranking.rank))
     turn(project.converse(provider := project.serve()), QUESTION)
-    assert was_indexed[0] is is_cold
+    assert steps[:2] == ["ranking", "model"]
+    assert steps.count("ranking") == 1
     assert "return days.add(3)" in provider.requests[0]

@@ -8,8 +8,8 @@ from copilot.context.finding.confidence import Confidence
 from copilot.context.finding.passages import Passage, passages_of, quoted_path
 from copilot.context.finding.query import parse_query
 from copilot.context.finding.ranking import Ranking, rank
-from copilot.context.head_start import query_of
 from copilot.context.prompt import Prompt
+from copilot.context.survey import query_of
 from copilot.events import Event
 from copilot.text import fenced, weight_of
 from copilot.workspace.files import Workspace

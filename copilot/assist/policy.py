@@ -19,8 +19,8 @@ from copilot.assist.renaming import RenameForm, lines_naming
 from copilot.assist.sketch import Sketch
 from copilot.cancel import CancelToken
 from copilot.context.finding.passages import Passage
-from copilot.context.head_start import query_of
 from copilot.context.prompt import Prompt
+from copilot.context.survey import query_of
 from copilot.events import Event
 from copilot.model.protocol import Reply
 from copilot.text import tagged

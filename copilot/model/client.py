@@ -36,10 +36,9 @@ class HostedModel:
     def name(self) -> str:
         return self.target.model
 
-    def start(self) -> bool:
-        is_cold = self._connection.start()
+    def start(self) -> None:
+        self._connection.start()
         self._early_fetch = Background(self._fetch_early)
-        return is_cold
 
     def _fetch_early(self) -> None:
         with contextlib.suppress(Exception):  # whoever needs the traits asks again, and meets the error

@@ -81,8 +81,8 @@ class Model(Protocol):
     def known_traits(self) -> Traits | None:
         """The traits, once they have been fetched."""
 
-    def start(self) -> bool:
-        """Begin to get ready, without waiting and without failing. Returns whether that will take a while."""
+    def start(self) -> None:
+        """Begin to get ready, without waiting and without failing."""
 
     def fetch_traits(self, cancel: CancelToken) -> Traits:
         """The first call may take seconds, as it can start a host and load weights."""

@@ -1,15 +1,12 @@
 """A ranking as parts of a request: passages, then the next leads by name."""
 
 import re
-from collections.abc import Collection, Generator
+from collections.abc import Collection
 
-from copilot.cancel import CancelToken
 from copilot.context.finding.confidence import Confidence
 from copilot.context.finding.passages import Passage, is_held, passages_of, quoted_path
 from copilot.context.finding.places import places_of
-from copilot.context.finding.query import Query
-from copilot.context.finding.ranking import Ranking, rank
-from copilot.events import Event
+from copilot.context.finding.ranking import Ranking
 from copilot.text import shorten, tagged, weight_of
 from copilot.workspace.files import Workspace
 
@@ -22,10 +19,9 @@ _INSTRUCTIONS = re.compile(
 
 
 def code_for(
-    workspace: Workspace, query: Query, budget: int, cancel: CancelToken, *, skipped: Collection[str], held: set[str]
-) -> Generator[Event, None, list[str]]:
+    workspace: Workspace, ranking: Ranking, budget: int, *, skipped: Collection[str], held: set[str]
+) -> list[str]:
     """The parts weigh `budget` at most, with a blank line after each."""
-    ranking = yield from rank(workspace, query, cancel)
     if ranking.confidence == Confidence.NONE:
         return []
     skipped = {*skipped, *_instructions_in(ranking)}
@@ -36,10 +32,9 @@ def code_for(
 
 
 def new_code_for(
-    workspace: Workspace, query: Query, budget: int, cancel: CancelToken, *, skipped: Collection[str], held: set[str]
-) -> Generator[Event, None, list[str]]:
+    workspace: Workspace, ranking: Ranking, budget: int, *, skipped: Collection[str], held: set[str]
+) -> list[str]:
     """The same, but nothing unless the query surely points at code and the model lacks the best of it."""
-    ranking = yield from rank(workspace, query, cancel)
     if ranking.confidence < Confidence.SURE:
         return []
     skipped = {*skipped, *_instructions_in(ranking)}

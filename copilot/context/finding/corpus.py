@@ -25,7 +25,7 @@ MAX_INDEXED_FILES, MAX_INDEXED_BYTES = 25_000, 64 << 20
 _MAX_NAMED_FILE_BYTES = 8 << 20
 _MAX_OTHER_FILE_BYTES = 200_000  # more than settings or a template ever take: it is data
 _SMALL_PROJECT_FILES, _SMALL_PROJECT_BYTES = 1500, 8 << 20
-_STORED_FROM_BYTES = 20_000  # less is quicker to read again
+_STORED_FROM_FILES, _STORED_FROM_BYTES = 10, 20_000  # less of both is quicker to read again
 _SLOW_BYTES = 4 << 20
 _MINIFIED_LINE_CHARS = 1000  # on average
 
@@ -142,7 +142,8 @@ def current_index(workspace: Workspace, shelves: Shelves, cancel: CancelToken) -
     unread: dict[str, Stamp] = {}
     for kind, stamps in shelves.items():
         file = cache_dir() / "index" / f"{name}-{kind.name.lower()}"
-        parts[kind] = part = Part(file if _size_of(stamps) >= _STORED_FROM_BYTES else None, stamps)
+        is_stored = len(stamps) >= _STORED_FROM_FILES or _size_of(stamps) >= _STORED_FROM_BYTES
+        parts[kind] = part = Part(file if is_stored else None, stamps)
         unread |= {path: stamp for path, stamp in stamps.items() if path not in part.entries}
     total, done = _size_of(unread), 0
     if total >= _SLOW_BYTES:

@@ -39,12 +39,11 @@ class Connection:
         self._address: Path | None = None
         self._argument_lines = ArgumentLines()
 
-    def start(self) -> bool:
+    def start(self) -> None:
         """Start a host if there is none, to load while the caller does its own work. Neither waits nor fails."""
         if self._use_host:
             with contextlib.suppress(OSError):
-                return registry.start(self._host_address(), self._environment, self._idle_minutes)
-        return False
+                registry.start(self._host_address(), self._environment, self._idle_minutes)
 
     def exchange(self, action: str, arguments: Json, cancel: CancelToken) -> Generator[Json, None, None]:
         """The events of `provider.ACTIONS[action]`. The reader stops at the last one, or an error is raised."""

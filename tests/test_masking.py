@@ -185,6 +185,8 @@ def test_a_password_may_have_marks_in_it(line):
         'password = "^(?=.*[a-z])(?=.*[A-Z])(?=.*[0-9])(?=.*[!@#$%^&*]).{8,64}$"',
         "\n".join(["-----BEGIN CERTIFICATE-----", *KEY, "-----END CERTIFICATE-----"]),
         f'if line == "{key_block([])[0]}":\n    return load_private_key_from_the_remaining_lines(lines)\n',
+        '"password"===e.type?(0,t.jsx)(lf.f,{id:l.id,value:l.value??e.defaultValue??"",onChange:n})',
+        'u={host:"",password:"",pathname:i,port:"",search:""}',
     ],
     ids=lambda text: text[:20],
 )

@@ -79,7 +79,8 @@ _GROUPS = rb"[A-Za-z0-9]{2,}(?:-[A-Za-z0-9]{4,}){3,}"  # as in a UUID or a licen
 _UUID = rb"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _NO_VALUE = b"|".join(
     [
-        rb"^[,;)}\]+].*(?:\w\(|\)[,;)}]|\w\.\w|\w:[\[{])",  # the code between two strings
+        rb"^[,;)}\]+].*(?:\w\(|\)[,;)}]|\w\.\w|\w:[\[{]|\w:$)",  # the code between two strings
+        rb"^==[\w$]+[.?&|)]",  # the rest of a comparison
         rb"^\w*(?:Key|Token|Secret|Password)\w*$|^[a-z_]+(?:\.[A-Za-z_]+)+$",  # another name
         rb"\$\{[\w.]+[}:]|^\$\(|^\{\{|\{\{[\w.]+\}\}|\{[\w-]{3,}\}|%\(\w+\)[sd]",  # a template
         rb"%[sd]$|%[sd].*%[sd]|^<.*>$|^\$[A-Z_\d]+$",  # a format, or a variable

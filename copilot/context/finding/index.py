@@ -22,7 +22,7 @@ from copilot.workspace.disk import read_regular
 
 MAX_CACHE_BYTES = 256 << 20  # for all projects together
 # Raise the number whenever the terms of a text change, as they do with a new rule of the masker.
-_FORMAT = f"5 {__version__} {marshal.version} {sys.byteorder}"
+_FORMAT = f"6 {__version__} {marshal.version} {sys.byteorder}"
 _BUCKETS = 1024
 _SETTLING_NANOSECONDS = 2_000_000_000  # the coarsest tick of a file system's clock
 # A rough guess at what a file defines, in any language. Only the best files are parsed.

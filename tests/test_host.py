@@ -169,6 +169,13 @@ def test_a_projects_file_does_not_turn_a_switch_into_a_path(tmp_path, monkeypatc
     assert environment.for_host(Target("openai/fake"))["SSL_VERIFY"] == "true"
 
 
+def test_a_projects_folder_does_not_turn_a_profile_into_a_path(tmp_path, monkeypatch):
+    (tmp_path / "dev").mkdir()
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("AWS_PROFILE", "dev")
+    assert environment.for_host(Target("openai/fake"))["AWS_PROFILE"] == "dev"
+
+
 def read_once(file):
     content = f"os.path.isfile({str(file)!r}) and open({str(file)!r}).read()"
     return f"sys.cached if hasattr(sys, 'cached') else vars(sys).setdefault('cached', {content})"
@@ -182,6 +189,20 @@ def test_a_credential_file_is_used_as_it_is_now(quick, tmp_path, existed):
     tell(line, read_once(file))
     file.write_text("the new one")
     assert tell(line, read_once(file))["value"] == "the new one"
+
+
+@pytest.mark.skipif(not os.access("/dev/shm", os.W_OK), reason="only Linux has this folder")
+def test_so_is_one_that_is_kept_in_memory(quick):
+    with tempfile.NamedTemporaryFile(dir="/dev/shm") as file:
+        tell(caller(), read_once(file.name))
+        Path(file.name).write_text("the new one")
+        assert tell(caller(), read_once(file.name))["value"] == "the new one"
+
+
+def test_a_folder_whose_entries_change_costs_no_other_host(quick, tmp_path):
+    first = tell(caller(), f"os.path.exists({str(tmp_path)!r})")
+    (tmp_path / "new").touch()
+    assert tell(caller())["pid"] == first["pid"]
 
 
 def test_a_rewritten_file_does_not_end_calls_under_way(quick, tmp_path):
@@ -251,6 +272,12 @@ def test_the_proxy_is_used_but_not_for_loopback(alone):
         alone.run("ask", "-m", "openai/fake", "--api-base", at, "go", env={"HTTP_PROXY": proxy.url}) for at in bases
     ]
     assert [run.out for run in runs] == ["direct\n", "proxied\n"]
+
+
+def test_nor_for_a_server_that_a_variable_names_as_servers_print_it(alone):
+    direct, proxy = alone.serve([Reply("direct")]), alone.serve([Reply("proxied")])
+    env = {"HTTP_PROXY": proxy.url, "OPENAI_BASE_URL": direct.url.replace("127.0.0.1", "0.0.0.0")}
+    assert alone.run("ask", "-m", "openai/fake", "go", env=env).out == "direct\n"
 
 
 def test_each_caller_has_its_own_proxy(quick):

@@ -30,7 +30,7 @@ _NETWORK_PREFIXES = ("SSL_", "OPENSSL_", "LITELLM_")
 
 _PATH_SUFFIXES = ("FILE", "DIR", "PATH", "CONFIG", "BUNDLE", "CREDENTIALS", "CERTIFICATE", "VERIFY", "NETRC")
 _PROXIES = ("http_proxy", "https_proxy", "all_proxy")
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_LOOPBACK = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
 
 
 def for_host(target: Target, named: Iterable[str] = ()) -> Environment:
@@ -96,6 +96,8 @@ def _portable(name: str, value: str) -> str:
     """`value`, meaning the same from another directory, less any part that would load code from the current one."""
     if name in ("PATH", "PYTHONPATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH"):
         return os.pathsep.join(filter(os.path.isabs, value.split(os.pathsep)))
+    if name.endswith("PROFILE"):  # no FILE: AWS_PROFILE=dev does not mean the project's folder `dev`
+        return value
     # SSL_VERIFY is a switch or a path, and a project's file named `true` must not become the trusted certificates.
     is_path = name.endswith(_PATH_SUFFIXES) and value.lower() not in ("true", "false", "1", "0")
     if is_path and not os.path.isabs(value) and os.path.exists(value):

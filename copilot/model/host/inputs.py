@@ -9,6 +9,7 @@ import functools
 import io
 import os
 import platform
+import stat
 import subprocess
 import sys
 from collections.abc import Callable, ItemsView
@@ -18,7 +19,7 @@ from typing import Any
 from copilot.model.host.environment import Environment, without_noise
 
 # Not settings: the kernel's files, and installed code, of which the socket's name holds a stamp.
-_UNWATCHED_FOLDERS = ("/dev/", "/proc/", "/sys/", f"{sys.prefix}/lib/", f"{sys.base_prefix}/lib/")
+_UNWATCHED_FOLDERS = ("/proc/", "/sys/", f"{sys.prefix}/lib/", f"{sys.base_prefix}/lib/")
 
 
 class Inputs:
@@ -81,7 +82,7 @@ class Inputs:
         if not isinstance(file, str | os.PathLike) or "r" not in mode:
             return
         path = os.fsdecode(file)
-        if path not in self._files and not path.startswith(self._unwatched) and not os.path.isdir(path):
+        if path not in self._files and not path.startswith(self._unwatched):
             self._files[path] = _stamp(path)
 
 
@@ -90,7 +91,8 @@ def _stamp(path: str) -> tuple[int, ...] | None:
         status = os.stat(path)
     except (OSError, ValueError):
         return None
-    return status.st_ino, status.st_size, status.st_mtime_ns
+    is_file = stat.S_ISREG(status.st_mode)  # of a folder or a device, it only counts that it is there
+    return (status.st_ino, status.st_size, status.st_mtime_ns) if is_file else ()
 
 
 def _call_before(owner: object, name: str, note: Callable[..., None]) -> None:

@@ -431,6 +431,33 @@ def test_a_broken_installation_is_told_in_words(quick):
         tell(caller())
 
 
+def test_with_a_log_too_the_hosts_error_is_what_is_told(quick, alone, tmp_path):
+    run = alone.ask([], "--log", tmp_path / "log", env={"PYTHONPATH": os.environ["PYTHONPATH"]})
+    assert "The model host failed with KeyError: 'describe'" in run.err
+
+
+def test_a_model_that_cannot_get_ready_is_tried_once(project, tmp_path):
+    project.ask([], "--log", log := tmp_path / "log", env={"OPENAI_API_KEY": "ключ"})
+    assert [json.loads(line)["type"] for line in log.read_text().splitlines()] == ["start", "error"]
+
+
+def test_the_next_turn_tries_it_again(quick, alone):
+    quick("""
+failures = [OSError()]
+
+async def describe(target, send):
+    if failures:
+        raise failures.pop()
+    send({"type": "traits", "traits": {"window": 5000}, "learned": {}, "way": {}})
+
+sys.modules["copilot.model.provider"].ACTIONS["describe"] = describe
+""")
+    conversation = alone.converse(alone.serve())
+    conversation.warm()
+    conversation.warm()
+    assert conversation.meter.window == 5000
+
+
 def cancelled_soon():
     threading.Timer(0.2, (cancel := CancelToken()).cancel).start()
     return cancel

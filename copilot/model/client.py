@@ -9,7 +9,7 @@ from copilot.cancel import Background, CancelToken
 from copilot.config import Settings
 from copilot.events import CallPiece, Event, Json, Notice, Retry, Text, Thinking, Usage, Waiting
 from copilot.model.choose import Choice
-from copilot.model.host.connection import Connection
+from copilot.model.host.connection import LOG_EVENTS, Connection
 from copilot.model.protocol import ErrorKind, ModelError, RawCall, Reply, Request, Traits
 from copilot.model.target import Target
 
@@ -25,7 +25,7 @@ class HostedModel:
         self.known_traits: Traits | None = None
         self.way: Json = {}  # how it is reached; known along with the traits
         self._learned: Json = {}
-        self._early_fetch: Background[None] | None = None
+        self._early_fetch: Background[Traits] | None = None
         self._log = _open_log(settings.log, self.target) if settings.log else None
         variables = [self.target.api_key_env] if self.target.api_key_env else []
         self._connection = Connection(
@@ -38,16 +38,16 @@ class HostedModel:
 
     def start(self) -> None:
         self._connection.start()
-        self._early_fetch = Background(self._fetch_early)
-
-    def _fetch_early(self) -> None:
-        with contextlib.suppress(Exception):  # whoever needs the traits asks again, and meets the error
-            self._fetch(CancelToken())
+        self._early_fetch = Background(lambda: self._fetch(CancelToken()))
 
     def fetch_traits(self, cancel: CancelToken) -> Traits:
-        if self._early_fetch and not self.known_traits:
-            self._early_fetch.result(cancel)
-        return self._fetch(cancel)
+        if self.known_traits or not (early := self._early_fetch):
+            return self._fetch(cancel)
+        try:
+            return early.result(cancel)
+        except Exception:
+            self._early_fetch = None  # the next call asks anew, since the user may have cured the fault
+            raise
 
     def _fetch(self, cancel: CancelToken) -> Traits:
         if not self.known_traits:
@@ -98,7 +98,7 @@ class HostedModel:
 
     def _ask(self, action: str, cancel: CancelToken) -> Json:
         with contextlib.closing(self._exchange(action, {}, cancel)) as events:
-            return next(events)
+            return next(event for event in events if event["type"] not in LOG_EVENTS)
 
     def _exchange(self, action: str, arguments: Json, cancel: CancelToken) -> Generator[Json, None, None]:
         try:

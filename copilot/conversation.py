@@ -122,9 +122,9 @@ class Conversation:
         return remarks
 
     def warm(self) -> None:
-        """Wait until the model is ready. Any thread may call this. The first turn reports a failure."""
+        """Wait until the model is ready, or until `cancel`. Any thread may call this. A turn reports a failure."""
         with contextlib.suppress(Exception):
-            self._model.fetch_traits(CancelToken())
+            self._model.fetch_traits(self._cancel)
 
     # Work, which `cancel` stops.
 
@@ -259,9 +259,12 @@ class Conversation:
         """`name` is a model's or a profile's. A wrong name or a missing key leaves the old model in place."""
         from copilot.model.choose import switched
 
-        settings = switched(self._settings._replace(model=self._model.name), name, api_base)
-        model, remarks = self._setup.open_model(settings, self._cancel)
+        def new_settings() -> Settings:
+            return switched(self._settings._replace(model=self._model.name), name, api_base)
+
+        model, remarks = self._setup.open_model(new_settings(), self._cancel)
         model.fetch_traits(self._cancel)
+        settings = new_settings()  # an editor's user may have set the mode during that wait
         self._drop_requester()
         self._settings, self._model = settings, model
         self._remarks += remarks

@@ -8,6 +8,7 @@ from copilot.config import settings_file
 from copilot.context.prompt import Prompt
 from copilot.errors import UsageError
 from copilot.events import Checked, Decision, Done, Notice, Status, Steered, Text, ToolCall, Verdict, Waiting
+from copilot.model.client import HostedModel
 from copilot.system.processes import Ran
 from tests.conftest import turn, until
 from tests.wires import Call, Reply
@@ -165,6 +166,21 @@ def test_the_window_is_known_only_once_the_model_is_ready(project):
     threading.Thread(target=conversation.warm).start()
     until(lambda: conversation.meter.window == 5000)
     assert isinstance(turn(conversation)[-1], Done)
+
+
+def test_cancelling_ends_the_wait_for_the_model_to_get_ready(project, monkeypatch):
+    conversation = project.converse(project.serve())
+    monkeypatch.setattr(HostedModel, "fetch_traits", lambda _, cancel: cancel.sleep(999))
+    (waiting := threading.Thread(target=conversation.warm, daemon=True)).start()
+    conversation.cancel()
+    until(lambda: not waiting.is_alive(), 20)
+
+
+def test_a_mode_that_is_set_during_a_switch_stays(project, monkeypatch):
+    conversation = project.converse(project.serve(), yes=True)
+    monkeypatch.setattr(HostedModel, "fetch_traits", lambda *_: conversation.set_mode(read_only=True, yes=False))
+    conversation.switch_model("openai/other")
+    assert (conversation.settings.read_only, conversation.settings.yes) == (True, False)
 
 
 @pytest.mark.parametrize("mode", [{"yes": False}, {"read_only": True}])

@@ -1,16 +1,20 @@
 """The embedded model's download, against a small fake hub, and the real model for those who opt in."""
 
+import contextlib
 import hashlib
 import json
 import os
 import resource
+import subprocess
 import sys
+from pathlib import Path
 
 import gguf
 import numpy as np
 import pytest
 
 from copilot.model.local.weights import QWEN, QWEN_FILE, SMOLLM, SMOLLM_FILE
+from tests.conftest import until
 from tests.provider import Handler, Server
 
 REAL_MODEL = os.environ.get("TEST_GGUF")
@@ -105,6 +109,54 @@ def test_the_substitute_is_converted_where_the_default_is_not_served(project, hu
     assert tensor.name == "blk.0.attn_q.weight"
     assert sorted(os.listdir(os.path.dirname(path))) == [SMOLLM_FILE, "lock"]
     assert gguf.dequantize(tensor.data, tensor.tensor_type)[:4, 0].round().tolist() == [0, 16, 1, 17]
+
+
+# In llama.cpp's place: it answers with the text of its weights. For `slow`, it first waits for a file.
+STAND_IN = """
+import os, pathlib, time, types
+from tests.provider import Provider
+from tests.wires import Reply
+
+def CommonParams():
+    return types.SimpleNamespace(model=types.SimpleNamespace(), sampling=types.SimpleNamespace())
+
+def Server(params):
+    weights = pathlib.Path(params.model.path)
+    text = weights.read_text()
+
+    def reply(_):
+        weights.with_suffix(".asked").touch()
+        while text == "slow" and not weights.with_suffix(".go").exists():
+            time.sleep(0.01)
+        return Reply(text)
+
+    return types.SimpleNamespace(listening_address=Provider(reply).url)
+"""
+
+
+@pytest.fixture
+def stand_in(project, tmp_path):
+    (tmp_path / "xllamacpp.py").write_text(STAND_IN)
+    project.env |= {"PYTHONPATH": f"{tmp_path}{os.pathsep}{Path(__file__).parents[1]}", "COPILOT_ASSIST": "off"}
+
+
+def test_weights_that_were_replaced_are_loaded_anew(project, stand_in):
+    for text in ("old", "retrained"):
+        project.write({"mine.gguf": text})
+        run = project.run("ask", "-m", "local/mine.gguf", "go")
+    assert run.out == "retrained\n"
+
+
+def test_a_caller_with_other_weights_waits_for_the_reply_under_way(project, stand_in, tmp_path):
+    project.write({"first.gguf": "slow", "second.gguf": "second"})
+    first = project.start("ask", "-m", "local/first.gguf", "go")
+    until((project.root / "first.asked").exists)
+    second = project.start("ask", "-m", "local/second.gguf", "--log", tmp_path / "log", "go")
+    until((tmp_path / "log").exists)
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        first.wait(1)
+    project.write({"first.go": ""})
+    assert [process.communicate() for process in (first, second)] == [(b"slow\n", b""), (b"second\n", b"")]
 
 
 @pytest.mark.skipif(not REAL_MODEL, reason="set TEST_GGUF to a model file")

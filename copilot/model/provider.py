@@ -1,9 +1,10 @@
 """What the host does for a caller: describe a model, complete a request, list the models."""
 
+import contextlib
 import re
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from typing import Any
 
 from copilot.events import Json
@@ -24,8 +25,8 @@ _UNLOGGED = ("messages", "tools", "api_key", "azure_ad_token", "extra_headers")
 async def describe(target: Target, send: Send) -> None:
     route = route_to(target)
     told = await told_of_model(route)
-    route = await _with_server(route.knowing(told))
-    facts = route.facts
+    async with _with_server(route.knowing(told)) as route:
+        facts = route.facts
     can_force = facts.get("supports_forced_tool_use", True) and facts.get("supports_tool_choice", True)
     traits = Traits(
         window=route.window,
@@ -52,20 +53,26 @@ def _way(route: Route) -> Json:
     }
 
 
-async def _with_server(route: Route) -> Route:
+@contextlib.asynccontextmanager
+async def _with_server(route: Route) -> AsyncIterator[Route]:
     """For an embedded model, the route to a server that has loaded it."""
     if not route.target.weights:
-        return route
-    server = await server_for(route.target.weights, route.window)
-    return route._replace(endpoint=route.endpoint._replace(base=server["api_base"], key=server["api_key"]))
+        yield route
+        return
+    async with server_for(route.target.weights, route.window) as server:
+        yield route._replace(endpoint=route.endpoint._replace(base=server["api_base"], key=server["api_key"]))
 
 
 async def complete(target: Target, send: Send, learned: Json | None = None, **fields: Any) -> None:
+    async with _with_server(route_to(target)) as route:
+        await _complete(route, Request(**fields), Learned(**learned or {}), send)
+
+
+async def _complete(route: Route, request: Request, known: Learned, send: Send) -> None:
     """Whatever the service refuses, and the request can do without, is left out until the service takes it."""
-    request, known, notices = Request(**fields), Learned(**learned or {}), []
-    route = route_to(target)
+    target, notices = route.target, []
     while True:
-        route = await _with_server(route.knowing(known.facts))
+        route = route.knowing(known.facts)
         arguments = arguments_for(route, request, known)
         if target.is_logged:
             send({"type": "sent", "arguments": {name: arguments[name] for name in arguments if name not in _UNLOGGED}})

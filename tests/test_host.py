@@ -22,6 +22,7 @@ from copilot.model.host import connection, environment, imports, registry
 from copilot.model.host.connection import Connection
 from copilot.model.protocol import ModelError
 from copilot.model.target import Target
+from copilot.system import daemons
 from copilot.system.locks import locked
 from tests.conftest import until
 from tests.provider import Handler, Server
@@ -340,10 +341,28 @@ def test_the_host_holds_none_of_its_starters_directory(quick):
     assert tell(caller(), "os.getcwd()")["value"] == "/"
 
 
+def test_the_host_is_not_held_to_its_starters_limit_of_open_files(quick):
+    quick("import resource as r\nr.setrlimit(r.RLIMIT_NOFILE, (32, r.getrlimit(r.RLIMIT_NOFILE)[1]))")
+    assert tell(caller(), "len([os.dup(0) for _ in range(100)])")["value"] == 100
+
+
 def test_stop_ends_a_host_that_is_stopped(quick, alone):
     os.kill(pid := tell(caller())["pid"], signal.SIGSTOP)
     assert str(pid) in alone.run("host", "stop").out
     assert not pids()
+
+
+def test_stop_ends_a_host_whose_starter_was_interrupted(quick, monkeypatch):
+    start = daemons.start
+
+    def interrupted(*arguments):
+        start(*arguments)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
+        patch.setattr(daemons, "start", interrupted)
+        caller().start()
+    assert [tell(caller(idle_minutes=0.05))["pid"]] == pids()
 
 
 # Faults
@@ -390,6 +409,13 @@ def test_a_removed_runtime_folder_is_made_again(quick):
     second = tell(line)["pid"]
     os.kill(first, signal.SIGKILL)
     assert pids() == [second]
+
+
+def test_a_host_whose_pid_file_was_removed_is_replaced(quick):
+    """It could show no sign of life, so each request to a slow model would be given up and sent again."""
+    tell(line := caller(idle_minutes=0.05))
+    registry.pid_file(registry.running()[0].socket).unlink()
+    assert [tell(line)["pid"]] == pids()
 
 
 @pytest.mark.parametrize("wire", ["openai", "anthropic"])

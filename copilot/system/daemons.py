@@ -11,6 +11,8 @@ from copilot.system.signals import held_back
 if TYPE_CHECKING:
     import asyncio
 
+_MANY_FILES = 10_240  # the most that every macOS allows
+
 
 def start(argv: list[str], environment: Mapping[str, str], descriptors: tuple[int, ...]) -> int:
     """Start a process that holds none of our pipes, terminal or directory, only `descriptors`. Returns its id."""
@@ -36,6 +38,15 @@ def heed_stop_signals() -> None:
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_SETMASK, {signal.SIGHUP})
+
+
+def allow_many_files() -> None:
+    """In the new process: lift its starter's limit on open files, which is 256 on macOS. Each call takes two."""
+    import resource
+
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with contextlib.suppress(OSError, ValueError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _MANY_FILES)), hard))
 
 
 def on_retire(loop: "asyncio.AbstractEventLoop", retire: Callable[[], None]) -> None:

@@ -104,8 +104,14 @@ def start(path: Path, environment: Environment, idle_minutes: float) -> bool:
         listener.bind(os.fspath(path))
         listener.listen(1024)
         argv = [sys.executable, "-P", "-m", "copilot.model.host.server", str(listener.fileno()), str(idle_minutes)]
-        lock.write(str(daemons.start(argv, environment, (listener.fileno(), lock.fileno()))))
+        write_pid(path, daemons.start(argv, environment, (listener.fileno(), lock.fileno())))
     return True
+
+
+def write_pid(path: Path, pid: int) -> None:
+    """Both the starter and the host write it: the one may be ended before it does, and the other may freeze."""
+    with open(pid_file(path), "r+") as file:
+        file.write(str(pid))
 
 
 def _is_still_at(descriptor: int, path: Path) -> bool:

@@ -62,6 +62,7 @@ class _Server:
         self._admission = Admission(self._inputs)
 
     def load(self) -> None:
+        registry.write_pid(self._path, os.getpid())
         registry.retire_others(self._path)
         os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"  # looking for them opens every installed package's metadata
         self._inputs.watch_variables()
@@ -84,7 +85,7 @@ class _Server:
 
     async def _answer(self, request: Json, send: calls.Send) -> None:
         self._idle_seconds = request["idle_minutes"] * 60
-        if not self._inputs.files_have_changed():
+        if self._has_its_files() and not self._inputs.files_have_changed():
             await self._admission.answer(request, send)
         elif len(self._connections) == 1:
             self._leave()
@@ -124,7 +125,7 @@ class _Server:
         return [host.pid for host in registry.hosts_in(self._path.parent)[:1]] == [os.getpid()]
 
     def _has_its_files(self) -> bool:
-        """False once they were removed, as at a logout. Another host may have their names by now."""
+        """False once they were removed, as by a cleaner of /tmp. Another host may have their names by now."""
         try:
             return os.path.samestat(self._own_pid_file, registry.pid_file(self._path).stat())
         except OSError:
@@ -143,6 +144,7 @@ def _touch(path: Path) -> None:
 
 def main() -> None:
     daemons.heed_stop_signals()
+    daemons.allow_many_files()
     gc.disable()  # the import makes a million objects and no garbage
     server = _Server(socket.socket(fileno=int(sys.argv[1])), float(sys.argv[2]))
     server.load()

@@ -26,7 +26,7 @@ from copilot.system import daemons
 from copilot.system.locks import locked
 from tests.conftest import until
 from tests.provider import Handler, Server
-from tests.wires import Reply
+from tests.wires import Call, Reply
 
 # What a provider does, without litellm's second of importing: a host with these actions starts at once.
 QUICK_PROVIDER = """
@@ -313,6 +313,24 @@ def test_an_outdated_host_leaves(quick, monkeypatch):
         tell(caller())
     current = tell(caller())["pid"]
     until(lambda: pids() == [current])
+
+
+def test_a_changed_file_is_another_version_but_a_further_link_to_it_is_not(monkeypatch, tmp_path):
+    (code := tmp_path / "code.py").write_text("old")
+    monkeypatch.setattr(registry, "_sources", lambda *_, **__: [code])
+    before = registry._installation.__wrapped__()
+    CancelToken().sleep(0.02)  # a tick of the file system's clock
+    os.link(code, tmp_path / "elsewhere.py")
+    assert registry._installation.__wrapped__() == before
+    code.write_text("new")
+    assert registry._installation.__wrapped__() != before
+
+
+def test_without_a_host_the_check_inherits_nothing_that_was_set_for_litellm(project):
+    check, env = 'echo "[$LITELLM_MODE|$no_proxy]" > seen', {"COPILOT_HOST": "off", "no_proxy": "mine"}
+    creating = Reply(calls=[Call("apply_patch", {"path": "new.txt", "old_text": "", "new_text": "x"})])
+    project.ask([creating], "--yes", "--check", check, env=env)
+    assert (project.root / "seen").read_text() == "[|mine]\n"
 
 
 def test_a_host_leaves_after_its_idle_time(quick):

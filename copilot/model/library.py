@@ -2,16 +2,19 @@
 
 import json
 import logging
-import os
 import sys
 import warnings
 from types import SimpleNamespace
 from typing import Any
 
-os.environ.update(
-    LITELLM_MODE="PRODUCTION",  # or importing it loads a `.env`
-    LITELLM_LOCAL_MODEL_COST_MAP="True",  # or it downloads these two tables
-    LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS="True",
+from copilot.system.variables import set_for_libraries
+
+set_for_libraries(
+    {
+        "LITELLM_MODE": "PRODUCTION",  # or importing it loads a `.env`
+        "LITELLM_LOCAL_MODEL_COST_MAP": "True",  # or it downloads these two tables
+        "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True",
+    }
 )
 
 import litellm as _litellm

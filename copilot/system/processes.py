@@ -12,6 +12,7 @@ from pathlib import Path
 from copilot.cancel import CancelToken
 from copilot.encoding import decode
 from copilot.named_tuple import NamedTuple
+from copilot.system import variables
 
 KEPT_BYTES = 256 << 10  # of the output's end
 _POLL_SECONDS = 0.05
@@ -29,6 +30,7 @@ def run_command(command: str, root: Path, *, seconds: float, cancel: CancelToken
         command,
         shell=True,
         cwd=root,
+        env=variables.of_the_user(),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

@@ -15,6 +15,7 @@ from pathlib import Path
 
 from copilot.cancel import CancelToken
 from copilot.named_tuple import NamedTuple
+from copilot.system import variables
 from copilot.system.processes import KEPT_BYTES, Ran, output_text
 from copilot.system.terminal import raw
 
@@ -45,7 +46,8 @@ def run_on_terminal(argv: Sequence[str], folder: Path | None, terminal: int, can
         process = subprocess.Popen(
             argv,
             cwd=folder,
-            env=os.environ | {"GPG_TTY": os.ttyname(inner)},  # where a signed commit asks for its passphrase
+            env=variables.of_the_user()
+            | {"GPG_TTY": os.ttyname(inner)},  # where a signed commit asks for its passphrase
             stdin=inner,
             stdout=inner,
             stderr=inner,

@@ -87,8 +87,9 @@ class Connection:
             except OSError:
                 self._use_host = False
         from copilot.model.host.calls import connect_in_process
+        from copilot.system.variables import set_for_libraries
 
-        os.environ.update(environment.loopback_bypass(self._target))
+        set_for_libraries(environment.loopback_bypass(self._target))
         return _Line(connect_in_process(), None)
 
     def _host_address(self) -> Path:

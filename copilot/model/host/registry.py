@@ -75,7 +75,9 @@ def _installation() -> tuple[str, str]:
     litellm = PathFinder.find_spec("litellm")
     sources = [*_sources(package, nested=True), *_sources(os.path.dirname(package), nested=False)]
     sources.append((litellm and litellm.origin) or __file__)
-    return digest(sys.prefix, package)[:6], digest(sorted(os.stat(file).st_ctime_ns for file in sources))[:6]
+    # Not the time of change, which moves whenever uv links the same file into another environment.
+    stamps = sorted((status.st_ino, status.st_mtime_ns, status.st_size) for status in map(os.stat, sources))
+    return digest(sys.prefix, package)[:6], digest(stamps)[:6]
 
 
 def _sources(folder: str, *, nested: bool) -> Iterator[str]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from copilot.errors import CopilotError, Interrupted, UsageError
 from copilot.folders import cache_dir
 from copilot.system.locks import locked
+from copilot.system.variables import set_for_libraries
 from copilot.text import one_line
 
 QWEN, QWEN_FILE = "Qwen/Qwen3-4B-GGUF", "Qwen3-4B-Q4_K_M.gguf"
@@ -34,7 +35,7 @@ def installed(model: str = "local") -> Path | None:
 
 
 def download(report: Report) -> Path:
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    set_for_libraries({"HF_HUB_DISABLE_TELEMETRY": "1"})
     folder = _folder()
     try:
         folder.mkdir(parents=True, exist_ok=True)

@@ -92,6 +92,13 @@ def test_the_innermost_frame_comes_first(project, path, traceback):
     assert (best.path, best.line) == (path, 70)
 
 
+@pytest.mark.parametrize(("cited", "lines"), [("1", (1, 3)), ("4", (2, 4)), ("3-7", (2, 7)), ("3 pay.py:1", (1, 3))])
+def test_a_place_holds_the_cited_lines_outside_its_definition(project, cited, lines):
+    project.write({"pay.py": "# In cents.\ndef charge():\n    pass\n\n\ndef refund():\n    pass\n"})
+    (place,) = [place for place in found(project, f"pay.py:{cited}") if place.name == "charge"]
+    assert (place.first, place.last) == lines
+
+
 def test_a_librarys_frame_is_not_taken_for_a_file_of_the_same_name(project):
     text = '  File "/srv/web/coupon.js", line 2, in a\n  File "/venv/site-packages/other/cart.py", line 3, in b'
     assert paths(project, text)[0] == "web/coupon.js"

@@ -24,14 +24,7 @@ class Place(NamedTuple):
 
 def places_of(ranking: Ranking) -> list[Place]:
     """Best first: the lines that the query opens with, and then the best one to three places of each file."""
-    cited = [
-        _place(ranking, path, ranking.outlines[path].piece_at(first))._replace(line=first)
-        for path, first, *_ in ranking.pointers
-        if first and ranking.query.opens_with_line
-    ]
-    found: dict[tuple[str, int], Place] = {}
-    for place in cited:
-        found.setdefault((place.path, place.first), place)
+    found = _cited(ranking) if ranking.query.opens_with_line else {}
     counts = Counter(path for path, _ in found)
     pieces = sorted(ranking.pieces, key=_own_score, reverse=True)
     for path in ranking.files:
@@ -43,6 +36,17 @@ def places_of(ranking: Ranking) -> list[Place]:
             if found.setdefault((path, place.first), place) is place:
                 counts[path] += 1
     return list(found.values())
+
+
+def _cited(ranking: Ranking) -> dict[tuple[str, int], Place]:
+    """By path and own first line. Each is widened to the cited lines, which may be a comment above a definition."""
+    found: dict[tuple[str, int], Place] = {}
+    for path, first, last, *_ in ranking.pointers:
+        if first:
+            place = _place(ranking, path, ranking.outlines[path].piece_at(first))
+            known = found.get((path, place.first), place._replace(line=first))
+            found[path, place.first] = known._replace(first=min(known.first, first), last=max(known.last, first, last))
+    return found
 
 
 def _own_score(scored: Scored) -> float:

@@ -141,6 +141,12 @@ def test_a_malformed_skill_is_named_and_skipped(project, text):
     assert "skills/bad" not in prompt
 
 
+def test_a_skill_that_is_named_is_sent_once(project):
+    project.write({".claude/skills/release/SKILL.md": SKILL})
+    (request,) = project.ask([], prompt="/release now").requests
+    assert request.raw.count(b"Tag with a leading v.") == 1
+
+
 def test_hidden_commands_and_skills_are_not_offered(project):
     project.write(
         {".copilotignore": ".claude/", ".claude/skills/release/SKILL.md": SKILL, ".claude/commands/a.md": "x"}

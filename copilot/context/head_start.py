@@ -1,5 +1,6 @@
 """What a request shows unasked: the code that the prompt is about, further leads, git's state and a tree."""
 
+import re
 from collections.abc import Collection, Generator
 
 from copilot.context.prompt import Prompt
@@ -47,8 +48,8 @@ def later_head_start(survey: Survey, room: int, history: Collection[str]) -> Gen
 
 
 def _attached_paths(prompt: Prompt) -> set[str]:
-    """Also of the files that are attached in part, since the user has chosen that part."""
-    return {*prompt.paths, *map(path_of, prompt.attached)}
+    """Also of the files that are attached in part, since the user has chosen that part, and of a skill that is sent."""
+    return {*prompt.paths, *map(path_of, prompt.attached), *re.findall(r'^<skill path="([^"]*)"', prompt.text)}
 
 
 def _lines_of(texts: Collection[str]) -> set[str]:

@@ -244,7 +244,16 @@ def dispatch(arguments: list[str]) -> int:
     except SystemExit as end:
         return end.code if isinstance(end.code, int) else 0
     except typer.TyperException as error:
-        is_print_flag = getattr(error, "option_name", None) in ("-p", "--print", "--prompt")
-        cure = f'For one turn, use `{name} ask "..."`' if is_print_flag else f"See `{name} --help`"
-        raise UsageError(f"{error.format_message().rstrip('.')}. {cure}.") from None
+        raise UsageError(_with_cure(error, name)) from None
     return ExitCode.OK
+
+
+def _with_cure(error: typer.TyperException, program: str) -> str:
+    option = getattr(error, "option_name", None)
+    flags = [get_args(Options.__annotations__[field])[1] for field in OF_ASK if field not in OF_CONVERSATION]
+    is_unknown = hasattr(error, "possibilities")  # typer does not export that error's class
+    if is_unknown and any(option in flag.names for flag in flags):
+        return f"{option} does not go here. It can follow `ask`, as in `{program} ask {option} ...`."
+    is_print_flag = option in ("-p", "--print", "--prompt")
+    cure = f'For one turn, use `{program} ask "..."`' if is_print_flag else f"See `{program} --help`"
+    return f"{error.format_message().rstrip('.')}. {cure}."

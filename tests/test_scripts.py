@@ -200,7 +200,15 @@ def test_a_bottomless_schema_is_wrong_usage(project, text):
     assert project.ask([Reply(calls=[Call("answer", {"value": 1})])], "--schema", "s.json").code == 2
 
 
-@pytest.mark.parametrize(("arguments", "cure"), [(["sesions"], "`sessions`"), (["-p", "hi"], "copilot ask")])
+@pytest.mark.parametrize(
+    ("arguments", "cure"),
+    [
+        (["sesions"], "`sessions`"),
+        (["-p", "hi"], "copilot ask"),
+        (["--json", "ask", "hi"], "copilot ask --json"),
+        (["ask", "--schema"], "requires an argument"),
+    ],
+)
 def test_a_slip_on_the_command_line_gets_a_hint(project, arguments, cure):
     run = project.run(*arguments)
     assert run.code == 2

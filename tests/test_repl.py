@@ -366,6 +366,19 @@ def test_thinking_copy_and_export(project):
     assert (project.root / "talk.md").stat().st_mode & 0o777 == 0o600
 
 
+def test_an_export_after_compaction_has_the_summary(project):
+    _, terminal = repl(project, Reply("A long answer. " * 20), Reply("We spoke of carts."))
+    run(terminal, "a question", "/compact", "/export talk.md")
+    assert b"We spoke of carts." in project.files()["talk.md"]
+
+
+def test_a_compacted_session_is_resumed_with_its_summary(project):
+    _, terminal = repl(project, Reply("A long answer. " * 20), Reply("We spoke of carts."))
+    run(terminal, "a question", "/compact")
+    _, resumed = repl(project, flags=["-c"])
+    assert "We spoke of carts." in resumed.text
+
+
 def test_export_asks_before_it_replaces_a_file(project):
     _, terminal = repl(project)
     run(terminal, "a question")

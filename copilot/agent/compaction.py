@@ -38,7 +38,7 @@ def compact(
         if _size(old) > (0 if everything else room // 8):
             yield Waiting("Summarising")
             summary = yield from _summary(old, room, aside, focus)
-            messages = [Note(f"Summary of the conversation so far:\n{summary}"), *kept]
+            messages = [Note(f"Summary of the conversation so far:\n{summary}", summary=True), *kept]
             how = "summarised earlier work"
     if _size(messages) > room:
         messages = _with_results_cut(messages, _size(messages) - room * 3 // 4)

@@ -44,6 +44,7 @@ class Note(NamedTuple):
     """Something that the model should know, told along with the user's next message."""
 
     content: str
+    summary: bool = False  # it stands for all that compaction took away
 
 
 class AssistantMessage(NamedTuple):

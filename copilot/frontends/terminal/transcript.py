@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from copilot.agent.messages import AssistantMessage, Message, UserMessage
+from copilot.agent.messages import AssistantMessage, Message, Note, UserMessage
 from copilot.events import Text, ToolCall
 from copilot.frontends.view import call_subject
 from copilot.text import counted, one_line
@@ -22,9 +22,16 @@ def _spoken(messages: Sequence[Message]) -> list[UserMessage | AssistantMessage]
     return [m for m in messages if isinstance(m, AssistantMessage) or (isinstance(m, UserMessage) and not m.auto)]
 
 
+def _summaries(messages: Sequence[Message]) -> list[str]:
+    return [message.content for message in messages if isinstance(message, Note) and message.summary]
+
+
 def replay(messages: Sequence[Message], view: "TerminalView") -> None:
     """Show where a resumed conversation left off."""
     spoken = _spoken(messages)
+    if not spoken:  # as after /compact
+        for summary in _summaries(messages):
+            view.say(summary)
     if len(spoken) > _REPLAYED_MESSAGES:
         view.say(f"({counted(len(spoken) - _REPLAYED_MESSAGES, 'earlier message')})")
     for message in spoken[-_REPLAYED_MESSAGES:]:
@@ -44,6 +51,8 @@ def as_markdown(messages: Sequence[Message]) -> str:
 
 
 def _blocks(messages: Sequence[Message]) -> Iterator[str]:
+    for summary in _summaries(messages):
+        yield from ("## Earlier messages", summary)
     speaker = ""
     for message in _spoken(messages):
         if isinstance(message, UserMessage):

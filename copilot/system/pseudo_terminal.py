@@ -47,7 +47,7 @@ def run_on_terminal(argv: Sequence[str], folder: Path | None, terminal: int, can
             argv,
             cwd=folder,
             env=variables.of_the_user()
-            | {"GPG_TTY": os.ttyname(inner)},  # where a signed commit asks for its passphrase
+            | {"GPG_TTY": os.ttyname(inner)},  # where a signed commit asks for a password
             stdin=inner,
             stdout=inner,
             stderr=inner,

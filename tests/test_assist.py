@@ -75,11 +75,17 @@ def test_a_question_is_shown_a_constant_that_its_code_only_names(project):
     assert "MAX_ATTEMPTS = 13" in assisted.last_request
 
 
-def test_tools_are_offered_once_the_code_shown_is_not_enough(project):
-    script = [QUESTION, Reply("I need to look further."), Reply(calls=[Call("list_dir")]), Reply("4")]
-    assisted = Assisted(project, script)
+@pytest.mark.parametrize(("english", "has_tools"), [("How high is the shipping fee?", False), ("Who won?", True)])
+def test_a_question_gets_the_tools_only_if_no_code_was_found(project, english, has_tools):
+    assisted = Assisted(project, [intent("just_reply", english)])
+    assisted.say(english)
+    assert ("tools" in assisted.last_request.body) is has_tools
+
+
+def test_a_model_that_calls_a_tool_unasked_is_then_told_of_them(project):
+    assisted = Assisted(project, [QUESTION, Reply(calls=[Call("list_dir")]), Reply("4")])
     assert assisted.say("How high is the shipping fee?").answer == "4"
-    assert ["tools" in request.body for request in assisted.provider.requests] == [False, False, True, True]
+    assert ["tools" in request.body for request in assisted.provider.requests] == [False, False, True]
 
 
 @pytest.mark.parametrize(
@@ -193,7 +199,6 @@ def test_only_the_edited_bytes_change(project, saved):
     ("old", "new", "expected"),
     [
         ("\nSHIPPING_FEE = 4\ndef fee():", "\nSHIPPING_FEE = 5\ndef fee():", FEES.replace("4", "5")),
-        ("const SHIPPING_FEE = 4", "const SHIPPING_FEE = 5", FEES.replace("4", "5")),
         ("SHIPPING_FEE = 4\ndef fee():", "VAT = 1\nSHIPPING_FEE = 4\ndef fee():", "VAT = 1\n" + FEES),
     ],
 )

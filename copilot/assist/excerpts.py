@@ -36,12 +36,9 @@ class Excerpts:
     def __init__(self, workspace: Workspace, budget: int, cancel: CancelToken) -> None:
         self._workspace, self._budget, self._cancel = workspace, budget, cancel
 
-    def to_edit(self, prompt: Prompt) -> Found:
-        return self._best(prompt, with_long_comments=False)
-
     def to_read(self, prompt: Prompt) -> Found:
         """Where little is found, it adds the code most like the best, which may set a constant that this only names."""
-        passages = yield from self._best(prompt, with_long_comments=True)
+        passages = yield from self.best(prompt)
         room = self._budget // 2 - sum(weight_of(passage.tagged) for passage in passages)
         if not passages or room <= 0:
             return passages
@@ -51,12 +48,11 @@ class Excerpts:
         others = ranking._replace(pieces=[scored for scored in ranking.pieces if scored.path not in shown], pointers=[])
         return passages_of(self._workspace, others, room)[:1] + passages
 
-    def _best(self, prompt: Prompt, *, with_long_comments: bool) -> Found:
+    def best(self, prompt: Prompt) -> Found:
         ranking = yield from rank(self._workspace, query_of(prompt), self._cancel)
         if prompt.attached and ranking.confidence < Confidence.SURE:  # what the user attached is what they mean
             return []
-        pieces = [scored for scored in ranking.pieces if with_long_comments or not scored.piece.is_comment]
-        ranking = _named_first(ranking._replace(pieces=pieces), prompt.text)
+        ranking = _named_first(ranking, prompt.text)
         return passages_of(self._workspace, ranking, self._budget, skipped=prompt.paths)[::-1]
 
 

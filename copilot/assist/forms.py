@@ -1,7 +1,6 @@
 """The form that a small model fills in to make a change. Each new line of the change is one that it wrote."""
 
-from collections.abc import Iterable, Iterator
-from os.path import commonprefix
+from collections.abc import Iterable
 from typing import Any, Protocol
 
 from copilot.assist.draft import Draft
@@ -14,7 +13,6 @@ from copilot.patch.replace import replace, replace_if_found
 from copilot.workspace.syntax import definitions, language_of
 
 _MAX_EDITS = 4
-_MARGIN = 12  # characters that must match beside a change within a line
 
 
 class Form(Protocol):
@@ -81,10 +79,7 @@ def _edited(path: str, text: str, old: str, new: str) -> str:
     # A long quotation often has a slip, such as a lost blank line or joined lines, in a part that does not change.
     edit = Replacement(old, new)
     try:
-        for attempt in (edit, _narrowed(edit), *_within_line(_narrowed(edit))):
-            if replaced := replace_if_found(text, attempt, NO_LIMITS):
-                return replaced.text
-        return replace(text, _narrowed(edit)).text  # for its error
+        return (replace_if_found(text, edit, NO_LIMITS) or replace(text, _narrowed(edit))).text
     except PatchError as error:
         raise Refusal(f"{path}: {error}") from None
 
@@ -104,13 +99,3 @@ def _narrowed(edit: Replacement) -> Replacement:
     while not "".join(old[start:end]).strip():
         start, end = (start, end + 1) if end < len(old) else (start - 1, end)
     return Replacement("\n".join(old[start:end]), "\n".join(new[start : len(new) - (len(old) - end)]))
-
-
-def _within_line(edit: Replacement) -> Iterator[Replacement]:
-    """`edit` cut down to what differs, with a margin before it or else after it."""
-    head = len(commonprefix([edit.old, edit.new]))  # noqa: RUF071
-    tail = len(commonprefix([edit.old[head:][::-1], edit.new[head:][::-1]]))  # noqa: RUF071
-    for before, after in ((_MARGIN, min(tail, 1)), (min(head, 1), _MARGIN)):
-        if before <= head and after <= tail:
-            old, new = (text[head - before : len(text) - tail + after] for text in (edit.old, edit.new))
-            yield Replacement(old, new)

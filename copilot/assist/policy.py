@@ -54,7 +54,7 @@ class Assist(Policy):
         excerpts = Excerpts(self._workspace, budget, self._cancel)
         sought = with_search_words(self._prompt, intent.english if intent else "", earlier)
         if intent and wants_change:
-            passages = yield from excerpts.to_edit(sought)
+            passages = yield from excerpts.best(sought)
             context = "\n\n".join(map(as_shown, passages))
             hint = self._begin_change(passages, sought, context)
             return message._replace(context=context, hint=self._translation(intent) + hint)
@@ -71,7 +71,7 @@ class Assist(Policy):
         if self._prompt.attached:
             steps = AnswerAboutAttachment()
         elif passages and not any(name in self._prompt.text for name in NAMES):
-            steps = AnswerFromCode(is_partial=not all(passage.is_whole for passage in passages))
+            steps = AnswerFromCode()
         else:
             return BRIEFLY if passages else ""
         self._steps = steps

@@ -46,8 +46,7 @@ def run_on_terminal(argv: Sequence[str], folder: Path | None, terminal: int, can
         process = subprocess.Popen(
             argv,
             cwd=folder,
-            env=variables.of_the_user()
-            | {"GPG_TTY": os.ttyname(inner)},  # where a signed commit asks for a password
+            env=variables.of_the_user() | {"GPG_TTY": os.ttyname(inner)},  # where a signed commit asks for a password
             stdin=inner,
             stdout=inner,
             stderr=inner,

@@ -26,12 +26,8 @@ class Passage(NamedTuple):
     line_count: int  # of the whole file
 
     @property
-    def is_whole(self) -> bool:
-        return self.ranges == [(1, self.line_count)]
-
-    @property
     def tagged(self) -> str:
-        part = "" if self.is_whole else f"some of {self.line_count} lines"
+        part = "" if self.ranges == [(1, self.line_count)] else f"some of {self.line_count} lines"
         return tagged("file", self.text, path=quoted_path(self.path), shown=part)
 
     def shows(self, first: int, last: int) -> bool:

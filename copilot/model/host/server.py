@@ -149,7 +149,6 @@ def main() -> None:
     server = _Server(socket.socket(fileno=int(sys.argv[1])), float(sys.argv[2]))
     server.load()
     gc.freeze()  # or each full collection would walk all of litellm
-    gc.set_threshold(50_000)  # or parsing a long history would start collections that find nothing
     gc.enable()
     asyncio.run(server.serve())
 

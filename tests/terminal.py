@@ -72,7 +72,8 @@ class Terminal:
     def at_prompt(self):
         """Whether the REPL has an empty prompt and nothing to do."""
         line, *below = self._from_cursor
-        return self.is_editing and line.strip() == "›" and any("/help" in status for status in below)
+        is_drawn = not self.screen.cursor.hidden  # half a redraw may have emptied the line, and not yet the status
+        return is_drawn and self.is_editing and line.strip() == "›" and any("/help" in status for status in below)
 
     @property
     def is_editing(self):

@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     from copilot.system.processes import Ran
 
 _COMMAND_OUTPUT_CHARS = 16_000
-_SURELY_FITTING_TOKENS = 30_000
+_MAX_EARLY_TOKENS = 30_000  # a longer prompt is not masked until it is known to fit, so that a refusal is quick
 
 
 class Setup(NamedTuple):
@@ -183,8 +183,8 @@ class Conversation:
         return done
 
     def _survey_while_waiting(self, prompt: Prompt) -> Generator[Event, None, Survey | None]:
-        """Use the time until the model is ready, unless the prompt may be refused for its size."""
-        if self._model.known_traits or prompt.tokens > _SURELY_FITTING_TOKENS:
+        """Use the time until the model is ready."""
+        if self._model.known_traits or prompt.tokens > _MAX_EARLY_TOKENS:
             return None
         survey = Survey(self.workspace, prompt.masked(self.workspace.masker.apart()), self._cancel)
         yield from survey.ahead(with_state=not self._history.messages)
